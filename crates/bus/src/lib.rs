@@ -1,0 +1,1 @@
+//! JetStream: checkpoints, leases, asks and the worker loop.

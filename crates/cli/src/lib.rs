@@ -1,0 +1,1 @@
+//! Turns briefs into finished, cited articles with nobody watching.

@@ -1,0 +1,1 @@
+//! Pure logic: briefs, the graph, the ladder, text measures and the playbook.

@@ -1,0 +1,1 @@
+//! Encodings, text extraction, passages and ranking.

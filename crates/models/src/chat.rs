@@ -1,0 +1,65 @@
+use std::time::Duration;
+
+use crate::{Caller, ModelError};
+
+/// A model that writes. Dropping the future of a call abandons it.
+#[async_trait::async_trait]
+pub trait ChatModel: Send + Sync {
+    fn profile(&self) -> &Profile;
+
+    /// Makes one paid call. Retrying is the caller's business.
+    async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ModelError>;
+}
+
+/// What a caller must know to size a prompt for a model.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub name: String,
+    /// Names the endpoint and model alike in every replica, and holds no secret.
+    pub provider: String,
+    /// Prompt and reply together.
+    pub context_tokens: u32,
+    /// Runs on this machine's CPU, where every token costs seconds.
+    pub built_in: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChatRequest {
+    pub caller: Caller,
+    pub system: String,
+    pub user: String,
+    pub output: Output,
+    pub max_tokens: u32,
+    pub temperature: Option<f32>,
+    /// For the whole call, however slowly the reply trickles in.
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub enum Output {
+    /// The prompt states the length too; a model that decodes locally can hold itself to it.
+    Prose { words: Option<u32> },
+    /// JSON to a schema. With `plain`, the schema goes in the prompt and is not enforced.
+    Structured { name: String, schema: serde_json::Value, plain: bool },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ChatReply {
+    /// Without reasoning text or NUL. Blank when the model gave no answer; that call was still paid.
+    pub text: String,
+    pub finish: Finish,
+    pub tokens: Tokens,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    Complete,
+    Truncated,
+    Refused,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tokens {
+    pub input: u32,
+    pub output: u32,
+}

@@ -1,0 +1,10 @@
+use crate::{Caller, ModelError};
+
+#[async_trait::async_trait]
+pub trait Embedder: Send + Sync {
+    /// Stored beside every vector, so that two models' vectors are never compared.
+    fn name(&self) -> &str;
+
+    /// One finite vector of unit length for each text, in order.
+    async fn embed(&self, texts: &[String], caller: &Caller) -> Result<Vec<Vec<f32>>, ModelError>;
+}

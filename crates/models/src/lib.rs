@@ -1,0 +1,18 @@
+//! Chat and embedding traits, and their HTTP providers.
+
+mod chat;
+mod client;
+mod embed;
+mod error;
+
+pub use chat::{ChatModel, ChatReply, ChatRequest, Finish, Output, Profile, Tokens};
+pub use client::http_client;
+pub use embed::Embedder;
+pub use error::{ModelError, ModelErrorKind};
+
+/// On whose behalf a model is called; sent as `X-Inkloop-Job` and `X-Inkloop-Node`.
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    pub job: String,
+    pub node: String,
+}

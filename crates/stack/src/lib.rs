@@ -1,0 +1,1 @@
+//! Supervises the local NATS and Postgres.

@@ -1,0 +1,1 @@
+//! The inkloop.v1 protobuf messages and gRPC services.

@@ -1,0 +1,1 @@
+//! The evaluator service: scores drafts and verifies citations.

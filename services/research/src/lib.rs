@@ -1,0 +1,1 @@
+//! The research service: plans queries, gathers sources and digests them.

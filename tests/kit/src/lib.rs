@@ -1,0 +1,1 @@
+//! Real processes and a scripted model for the system tests.
