@@ -1,1 +1,16 @@
-//! The built-in writer and embedder, on candle.
+//! The built-in writer and embedder, which run on this machine's CPU.
+
+mod checkpoint;
+mod embedder;
+mod failure;
+mod hub;
+mod source;
+mod worker;
+mod writer;
+
+pub use embedder::SentenceEmbedder;
+pub use hub::Hub;
+pub use writer::Writer;
+
+pub const DEFAULT_WRITER: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
+pub const DEFAULT_EMBEDDER: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";

@@ -1,0 +1,3 @@
+//! The built-in writer.
+
+pub struct Writer;
