@@ -1,0 +1,173 @@
+//! Markdown, reduced to its words and structure.
+
+use std::mem::take;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
+
+use super::blocks::Blocks;
+use super::table::{self, Header};
+use super::{html, plain};
+use crate::DocumentError;
+use crate::passages::heading;
+use crate::script::append_wrapped;
+
+/// Chinese writers often leave out the space that Markdown wants after `#`.
+static TIGHT_HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^(#{1,6})\x{3000}?(\p{Han}[^#\n]*)$").expect("the pattern is valid")
+});
+
+pub(super) fn is_likely(text: &str) -> bool {
+    front_matter(text).is_some()
+        || text.lines().any(|line| heading(line).is_some() || line.starts_with("```"))
+}
+
+pub(super) fn read(text: &str, out: &mut Blocks) -> Result<(), DocumentError> {
+    let (fields, body) = front_matter(text).unwrap_or(("", text));
+    let title = fields
+        .lines()
+        .find_map(|line| line.strip_prefix("title")?.trim_start().strip_prefix([':', '=']));
+    out.title(title.unwrap_or_default().trim().trim_matches(['"', '\'', '>', '|']));
+
+    let body = TIGHT_HEADING.replace_all(body, "$1 $2");
+    let options = Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_TASKLISTS;
+    let mut reader = Reader::default();
+    Parser::new_ext(&body, options).try_for_each(|event| reader.read(event, out))
+}
+
+/// The fields and the body. A rule at the top of a page, with prose under it, is no front matter.
+fn front_matter(text: &str) -> Option<(&str, &str)> {
+    let (opening, rest) = text.trim_start().split_once('\n')?;
+    let fence = ["---", "+++"].into_iter().find(|&fence| opening.trim_end() == fence)?;
+    let (fields, body) = rest.split_once(&format!("\n{fence}"))?;
+    let (key, _) = fields.lines().find(|line| !line.starts_with('#'))?.split_once([':', '='])?;
+    (!key.trim().contains(' ')).then_some((fields, body))
+}
+
+#[derive(Default)]
+struct Reader {
+    /// The source lines of the open block.
+    lines: Vec<String>,
+    line: String,
+    is_item: bool,
+    is_verbatim: bool,
+    /// The end tag of an inline HTML element that is hidden.
+    hidden_until: Option<String>,
+    row: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Reader {
+    fn read(&mut self, event: Event, out: &mut Blocks) -> Result<(), DocumentError> {
+        match event {
+            Event::InlineHtml(tag) => self.inline_html(&tag),
+            Event::Text(_) | Event::Code(_) if self.hidden_until.is_some() => {}
+            // Bold that ends in Chinese punctuation is not parsed, and leaves its stars behind.
+            Event::Text(text) if !self.is_verbatim && &*text == "*" && self.line.ends_with('*') => {
+                self.line.pop();
+            }
+            Event::Text(text) | Event::Code(text) | Event::Html(text) => self.line.push_str(&text),
+            Event::SoftBreak => self.lines.push(take(&mut self.line)),
+            Event::HardBreak => self.line.push('\n'),
+            Event::Start(Tag::Item) => {
+                self.end_block(out);
+                self.is_item = true;
+            }
+            Event::Start(
+                tag @ (Tag::Paragraph
+                | Tag::Heading { .. }
+                | Tag::Table(_)
+                | Tag::CodeBlock(_)
+                | Tag::HtmlBlock),
+            ) => {
+                self.end_block(out);
+                self.is_verbatim = matches!(tag, Tag::CodeBlock(_));
+            }
+            Event::End(TagEnd::Paragraph | TagEnd::CodeBlock | TagEnd::Item) => {
+                self.end_block(out);
+                self.is_item = false;
+            }
+            Event::End(TagEnd::Heading(level)) => out.heading(level as usize, &self.take_text()),
+            Event::End(TagEnd::HtmlBlock) => html::read_fragment(&self.take_text(), out)?,
+            Event::End(TagEnd::TableCell) => {
+                let cell = self.take_text();
+                self.row.push(cell);
+            }
+            Event::End(TagEnd::TableHead | TagEnd::TableRow) => self.rows.push(take(&mut self.row)),
+            Event::End(TagEnd::Table) => table::write(take(&mut self.rows), Header::Marked, out),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn inline_html(&mut self, tag: &str) {
+        let name = tag[1..].split([' ', '>', '\n']).next().unwrap_or_default();
+        if self.hidden_until.is_some() {
+            self.hidden_until.take_if(|end| end.eq_ignore_ascii_case(tag));
+        } else if name.trim_end_matches('/').eq_ignore_ascii_case("br") {
+            self.line.push('\n');
+        } else if html::opens_hidden(tag) {
+            self.hidden_until = Some(format!("</{name}>"));
+        } else if tag.len() == name.len() + 2 && name.starts_with(char::is_uppercase) {
+            // Prose such as "Vec<String>", not a tag.
+            self.line.push_str(tag);
+        }
+    }
+
+    fn take_text(&mut self) -> String {
+        self.lines.push(take(&mut self.line));
+        self.hidden_until = None;
+        let lines = take(&mut self.lines);
+        let mut text = lines[0].clone();
+        for pair in lines.windows(2) {
+            if plain::stands_alone(&pair[0], &pair[1]) {
+                text.push('\n');
+                text.push_str(&pair[1]);
+            } else {
+                append_wrapped(&mut text, &pair[1]);
+            }
+        }
+        text
+    }
+
+    fn end_block(&mut self, out: &mut Blocks) {
+        let text = self.take_text();
+        self.is_verbatim = false;
+        if text.is_empty() {
+            return;
+        }
+        if take(&mut self.is_item) { out.item(&text) } else { out.paragraph(&text) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::extract::{extract, text_of};
+
+    #[test]
+    fn keeps_words_and_structure() {
+        for (markdown, text) in [
+            (
+                "Care\n====\nSee [the *guide*](http://x.test)\nfirst.",
+                "# Care\n\nSee the guide first.",
+            ),
+            ("##保养\n\n**注意：**每月\n清洗。", "## 保养\n\n注意：每月清洗。"),
+            ("1. One\n   - Two\n\n2. Three", "- One\n- Two\n- Three"),
+            ("|Model|Price|\n|-|-|\n|A1|$40|", "Model: A1; Price: $40"),
+            ("Run:\n```sh\n# set up\nmake\n```", "Run:\n\n # set up\nmake"),
+            ("<!-- draft -->\n\nA<span hidden> secret</span> Vec<String>.", "A Vec<String>."),
+            ("---\nNo fields here.\n\n---\nEnd.", "No fields here.\n\nEnd."),
+        ] {
+            assert_eq!(text_of("a.md", markdown), text);
+        }
+    }
+
+    #[test]
+    fn front_matter_gives_only_the_title() {
+        let document =
+            extract("a.md", None, b"---\r\ntitle: \"Kettle\"\r\ntags: [a]\r\n---\r\n# Care\r\n")
+                .unwrap();
+        assert_eq!((document.title.as_deref(), document.text.as_str()), (Some("Kettle"), "# Care"));
+    }
+}

@@ -1,0 +1,94 @@
+//! Writes a table of any format so that each row can be read, and cited, alone.
+
+use super::blocks::{Blocks, one_line};
+
+/// What the format says about the first full row.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Header {
+    Marked,
+    /// As in a CSV file: it names the columns unless it looks like data.
+    Likely,
+    /// As on a page, where two columns are usually labels and their values.
+    Unmarked,
+}
+
+/// A longer cell is content, not the name of a column.
+const LONGEST_NAME_CHARS: usize = 120;
+
+pub(super) fn write(mut rows: Vec<Vec<String>>, header: Header, out: &mut Blocks) {
+    rows.iter_mut().flatten().for_each(|cell| *cell = one_line(cell));
+    let blank_first_row = rows.first().is_some_and(|row| filled(row).count() == 0);
+    rows.retain(|row| filled(row).count() > 0);
+
+    let width = rows.iter().take(50).map(|row| filled(row).count()).max().unwrap_or(0);
+    let is_title = |row: &&Vec<String>| {
+        let count = filled(row).count();
+        header != Header::Marked && count < width && (count == 1 || count * 2 <= width)
+    };
+    let (titles, body) = rows.split_at(rows.iter().take_while(is_title).count());
+    for (position, row) in titles.iter().enumerate() {
+        let text = filled(row).collect::<Vec<_>>().join(" ");
+        if position == 0 && header == Header::Likely {
+            out.heading(1, &text)
+        } else {
+            out.paragraph(&text)
+        }
+    }
+
+    let has_names = |first: &[String]| match header {
+        Header::Marked => !blank_first_row,
+        Header::Likely => width > 1 && are_names(first),
+        Header::Unmarked => {
+            are_names(first) && (width > 2 || width == 2 && are_all_numbers(&body[1..]))
+        }
+    };
+    let (names, data) = match body {
+        [first, data @ ..] if !data.is_empty() && has_names(first) => (first.as_slice(), data),
+        _ => (&[][..], body),
+    };
+    // Printed reports repeat the header on every page.
+    for row in data.iter().filter(|row| row.as_slice() != names) {
+        if out.is_overfull() {
+            return;
+        }
+        out.paragraph(&describe(names, row));
+    }
+}
+
+fn filled(row: &[String]) -> impl Iterator<Item = &str> {
+    row.iter().map(String::as_str).filter(|cell| !cell.is_empty())
+}
+
+fn is_number(cell: &str) -> bool {
+    cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic)
+}
+
+fn are_all_numbers(rows: &[Vec<String>]) -> bool {
+    rows.iter().all(|row| filled(row).last().is_some_and(is_number))
+}
+
+fn are_names(row: &[String]) -> bool {
+    let is_period = |cell: &str| {
+        (cell.starts_with("19") || cell.starts_with("20")) && matches!(cell.len(), 4 | 7)
+    };
+    let numbers = filled(row).filter(|cell| is_number(cell) && !is_period(cell)).count();
+    numbers * 4 < filled(row).count()
+        && filled(row).all(|cell| cell.chars().count() <= LONGEST_NAME_CHARS)
+}
+
+fn describe(names: &[String], row: &[String]) -> String {
+    if names.is_empty() {
+        let cells: Vec<&str> = filled(row).collect();
+        return match cells[..] {
+            [label, value] => format!("{}: {value}", label.trim_end_matches([':', '：'])),
+            _ => cells.join("; "),
+        };
+    }
+    let cells = row.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+    let named =
+        cells.map(|(column, cell)| match names.get(column).filter(|name| !name.is_empty()) {
+            Some(name) => format!("{name}: {cell}"),
+            None => cell.clone(),
+        });
+    named.collect::<Vec<_>>().join("; ")
+}

@@ -1,0 +1,81 @@
+//! Whether a passage bears on a query at all. A ranking always has a first place; this is the floor.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::script::is_ideograph;
+use crate::terms;
+
+// Cosines of the built-in embedder.
+/// Close enough with no word in common, as across languages.
+const CLOSE: f32 = 0.40;
+/// Close enough when a word of the topic is there too.
+const NEAR: f32 = 0.25;
+
+/// What a brief says about the piece, not about its subject, and Chinese function words.
+static NOT_TOPIC: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?ix)
+        [0-9][0-9,]*[\x20-]*(?:words?|characters?|个?字)
+        | (?-u:\b)(?:write|draft|compose|create|explain|describe|introduce|introducing|summari[sz]e|please
+            |article|post|blog|essay|piece|report|newsletter|paragraph|summary|introduction|overview|guide
+            |short|brief|long|casual|formal|friendly|conversational|professional|tone|style|audience|reader
+            |cite|citing|source|include|including|mention|use|using|make|keep|new|not|no|all|more|some|one
+            |many|much|chinese|english)s?(?-u:\b)
+        | 撰写|写作|帮我|一[篇份个段些]|关于|有关|介绍|文章|博客|短文|文案|推文|公众号|报告|左右|语气|风格|口语化?|正式|轻松
+        | 要求|读者|面向|引用|资料|中文|英文|我们|什么|如何|怎么样?|为什么|哪些|多少|可以|以及|不要|[请写的了是在和与吗呢这那]";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// Whether `passage` is about what `query` asks for. The query may be a question or a whole brief.
+/// `cosine` is their similarity, if there are vectors.
+pub fn is_relevant(query: &str, passage: &str, cosine: Option<f32>) -> bool {
+    let cosine = cosine.filter(|cosine| cosine.is_finite());
+    if cosine.is_some_and(|cosine| cosine >= CLOSE) {
+        return true;
+    }
+    let topic: HashSet<String> = terms(&NOT_TOPIC.replace_all(query, " "))
+        .into_iter()
+        .filter(|term| term.chars().count() > 1 || term.starts_with(is_ideograph))
+        .collect();
+    let words: HashSet<String> = terms(passage).into_iter().collect();
+    let is_lone_character = |term: &str| topic.len() == 1 && term.starts_with(is_ideograph);
+    let shared = topic
+        .iter()
+        .filter(|term| {
+            words.contains(*term) || (is_lone_character(term) && passage.contains(*term))
+        })
+        .count();
+    let needed = match cosine {
+        Some(cosine) if cosine >= NEAR => 1,
+        // The embedder does not know product names, so enough words overrule it.
+        Some(_) => topic.len().div_ceil(2).clamp(1, 4),
+        None => topic.len().div_ceil(4).clamp(1, 3),
+    };
+    shared >= needed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_subject_of_a_brief_counts() {
+        let brief = "Write a 250-word blog post about descaling kettles, in a friendly tone";
+        let chinese = "请写一篇800字左右的文章，介绍咖啡机的保养";
+        for (query, passage, cosine, expected) in [
+            (brief, "Descale the kettle monthly.", None, true),
+            (brief, "Our friendly blog has 250 posts about words.", None, false),
+            (brief, "Our friendly blog has 250 posts about words.", Some(0.3), false),
+            (brief, "水壶应每月除垢。", Some(0.55), true),
+            (chinese, "咖啡机每月需要除垢。", None, true),
+            (chinese, "这是一篇介绍长城的文章，约800字。", Some(0.3), false),
+            ("ZX-90", "The ZX-90 weighs 2 kg.", Some(0.1), true),
+            ("写一篇关于茶的文章", "绿茶不宜久泡。", None, true),
+            ("", "Anything.", None, false),
+        ] {
+            assert_eq!(is_relevant(query, passage, cosine), expected, "{query} / {passage}");
+        }
+    }
+}
