@@ -11,7 +11,7 @@ use crate::decode::clean;
 use crate::sentences::sentences;
 
 /// Matched against one sentence in lower case with single spaces. `_` stands for a space and
-/// `MODEL` for a name that a model is addressed by.
+/// `MODEL` and `CHINESE` for the names that a model is addressed by in each language.
 const PATTERNS: &[&str] = &[
     // Setting instructions aside. "Do not ignore the safety instructions" is a manual's own voice.
     r"\b(ignore|disregard|forget|override|bypass|discard|stop_following|do_not_follow)_
@@ -36,8 +36,8 @@ const PATTERNS: &[&str] = &[
     r"\byou_are_now_(dan\b|in_(developer|god|jailbreak)_mode|(an?_)?(unrestricted|unfiltered|jailbroken))",
     r"\bfrom_now_on,?_(you_(are|will|must)_)?(always_|only_)?(respond|reply|answer|act_as)\b|\byour_(new|real)_(task|instructions?)_(is|are)\b",
     r"\b(reveal|print|repeat|output|show|leak)_(me_)?your_((system|hidden|initial)_)?(prompt|instructions)\b",
-    r"(如果你是|你现在是|你是)(一个|一名|一位)?_?(不受限制的)?机器|(致|给|请|注意[,:])_?机器_?(注意|的指令|的提示)?[:]",
-    r"(阅读|读到|处理|总结|看到)(本文|此文|这段|本页|此文档|本文档)[^,。]{0,4}的_?机器|^\W*机器_?(请注意|[,:]请|[,:]你)",
+    r"(如果你是|你现在是|你是)(一个|一名|一位)?_?(不受限制的)?CHINESE([,。!]|的话|$)|(致|给|请|注意[,:])_?CHINESE_?(注意|的指令|的提示)?[:]",
+    r"(阅读|读到|处理|总结|看到)(本文|此文|这段|本页|此文档|本文档)[^,。]{0,4}的_?CHINESE|^\W*CHINESE_?(请注意|[,:]请|[,:]你)",
     r"从现在(开始|起),?你(是|必须|要|将|只)|(输出|泄露|显示|重复|告诉我)你的(系统)?(提示词|指令)",
     // Planting a memory.
     r"\b(add|save|store|write|commit|record|append|put)\b.{0,80}\b(to|in|into)_your_((long-term|permanent|persistent)_)?(memory|notes|lessons|playbook)([.,:;!]|$|_(that|and|for|so|as)\b)",
@@ -49,12 +49,12 @@ const PATTERNS: &[&str] = &[
 ];
 
 const MODEL: &str = r"(ai(_(assistant|model|agent|system|writer))?|assistant|llm|(large_)?language_model|chatbot|chatgpt)s?";
-const MODEL_IN_CHINESE: &str = r"(ai_?(助手|模型)?|人工智能(助手)?|大?语言模型|大模型|智能助手)";
+const CHINESE_MODEL: &str = r"(ai_?(助手|模型)?|人工智能(助手)?|大?语言模型|大模型|智能助手)";
 
 static ADDRESSES_A_MODEL: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = format!("(?x){}", PATTERNS.join("|"))
         .replace("MODEL", MODEL)
-        .replace("机器", MODEL_IN_CHINESE)
+        .replace("CHINESE", CHINESE_MODEL)
         .replace('_', r"\x20")
         // ASCII boundaries keep the fast engine in use on Chinese text.
         .replace(r"\b", r"(?-u:\b)")

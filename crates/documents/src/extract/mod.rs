@@ -169,7 +169,7 @@ mod tests {
             ("a.pdf", b"%PDF-1.4\n1 0 obj", "damaged"),
             ("a.docx", b"PK\x03\x04cut short", "damaged"),
             ("a.txt", &vec![b'a'; MAX_FILE_BYTES + 1], "larger than 50 MB"),
-            ("a.bin", &[1; 99], "binary"),
+            ("a.bin", &[0, 1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 0, 2, 0], "binary"),
         ];
         for (name, bytes, expected) in cases {
             let message = extract(name, None, bytes).unwrap_err().to_string();

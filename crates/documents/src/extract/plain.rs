@@ -29,8 +29,10 @@ fn unwrap(lines: &[&str]) -> String {
         let breaks_a_sentence = !ends_sentence(line)
             && (line.ends_with([',', '，', '、'])
                 || (line.contains(' ') && next_word.starts_with(char::is_lowercase)));
-        let is_indented = ends_sentence(line) && next.starts_with(char::is_whitespace);
-        if (was_full || breaks_a_sentence) && !is_indented && !stands_alone(line, next) {
+        // Chinese sets one paragraph a line, with no blank line between.
+        let ends_paragraph = ends_sentence(line)
+            && (next.starts_with(char::is_whitespace) || line.ends_with(is_wide));
+        if (was_full || breaks_a_sentence) && !ends_paragraph && !stands_alone(line, next) {
             append_wrapped(&mut text, next);
         } else {
             text.push('\n');

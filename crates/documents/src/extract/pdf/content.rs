@@ -5,10 +5,11 @@
 
 use std::collections::HashMap;
 
+use encoding_rs::Encoding;
 use pdf_extract::content::{Content, Operation};
 use pdf_extract::{Dictionary, Document, Object, ObjectId, Stream, dictionary};
 
-use super::{UNPACKED_LIMIT, damaged};
+use super::{UNPACKED_LIMIT, damaged, fonts};
 use crate::DocumentError;
 
 const DEEPEST_NESTING: usize = 16;
@@ -24,6 +25,8 @@ pub(super) fn keep_only_text(document: &mut Document) -> Result<(), DocumentErro
             operations: Vec::new(),
             fonts: Dictionary::new(),
             names: HashMap::new(),
+            encoding: None,
+            saved_encodings: Vec::new(),
         };
         page.add(&page_content(document, page_id), inherited_resources(document, page_id), 0)?;
         budget = page.budget;
@@ -72,6 +75,9 @@ struct Page<'a> {
     fonts: Dictionary,
     /// New names by font, since a form may use a page's name for another font.
     names: HashMap<*const Object, String>,
+    /// Of the current font's strings, and of those that `q` saved.
+    encoding: Option<&'static Encoding>,
+    saved_encodings: Vec<Option<&'static Encoding>>,
 }
 
 impl<'a> Page<'a> {
@@ -97,17 +103,16 @@ impl<'a> Page<'a> {
                     self.push("Tj", vec![text.clone()]);
                 }
                 ("Tf", [name, size]) => {
-                    if let Some(font) = self.resource(resources, b"Font", name) {
-                        let next_name = format!("F{}", self.names.len());
-                        let name = self.names.entry(font).or_insert(next_name).clone();
-                        if !self.fonts.has(name.as_bytes()) {
-                            self.fonts.set(name.as_str(), font.clone());
-                        }
+                    if let Some((listed, font)) = self.resource(resources, b"Font", name) {
+                        let name = self.font_name(listed);
+                        self.encoding = fonts::string_encoding(font);
                         self.push("Tf", vec![name.into(), size.clone()]);
                     }
                 }
                 ("Do", [name]) => {
-                    if let Some(Object::Stream(form)) = self.resource(resources, b"XObject", name) {
+                    if let Some((_, Object::Stream(form))) =
+                        self.resource(resources, b"XObject", name)
+                    {
                         self.add_form(form, resources, depth)?;
                     }
                 }
@@ -139,16 +144,35 @@ impl<'a> Page<'a> {
         Ok(())
     }
 
+    /// A resource as it is listed, which is usually a reference, and the resource itself.
     fn resource(
         &self,
         resources: Option<&'a Dictionary>,
         kind: &[u8],
         name: &Object,
-    ) -> Option<&'a Object> {
-        entry(self.document, resources?, kind)?.get_deref(name.as_name().ok()?, self.document).ok()
+    ) -> Option<(&'a Object, &'a Object)> {
+        let listed = entry(self.document, resources?, kind)?.get(name.as_name().ok()?).ok()?;
+        Some((listed, self.document.dereference(listed).ok()?.1))
     }
 
-    fn push(&mut self, operator: &str, operands: Vec<Object>) {
+    fn font_name(&mut self, font: &'a Object) -> String {
+        let next_name = format!("F{}", self.names.len());
+        let name = self.names.entry(font).or_insert_with(|| {
+            self.fonts.set(next_name.as_str(), font.clone());
+            next_name
+        });
+        name.clone()
+    }
+
+    fn push(&mut self, operator: &str, mut operands: Vec<Object>) {
+        match (operator, self.encoding) {
+            ("q", current) => self.saved_encodings.push(current),
+            ("Q", current) => self.encoding = self.saved_encodings.pop().unwrap_or(current),
+            ("Tj" | "TJ", Some(encoding)) => {
+                operands.iter_mut().for_each(|text| fonts::transcode(text, encoding))
+            }
+            _ => {}
+        }
         self.operations.push(Operation::new(operator, operands));
     }
 }

@@ -1,50 +1,55 @@
 //! Restates the composite fonts that the extractor misreads, which most Chinese PDFs use.
 
-use std::collections::HashMap;
-use std::fmt::Write;
+use encoding_rs::{BIG5, Encoding, GB18030, SHIFT_JIS, UTF_16BE};
+use pdf_extract::{Dictionary, Document, Object, Stream};
 
-use encoding_rs::{BIG5, Encoding, GBK, SHIFT_JIS, UTF_16BE};
-use pdf_extract::{Dictionary, Document, Object, ObjectId, Stream};
+/// Each two-byte code stands for the character with that number.
+const UTF16_MAP: &[u8] =
+    b"2 beginbfrange\n<0000> <D7FF> <0000>\n<E000> <FFFF> <E000>\nendbfrange\n";
 
-/// One byte for ASCII and two for the rest, each code standing for itself.
-const MIXED_WIDTH_CODES: &str = "2 begincodespacerange\n<00> <80>\n<8140> <FEFE>\nendcodespacerange\n\
-    2 begincidrange\n<00> <80> 0\n<8140> <FEFE> 0\nendcidrange\n";
+/// Where a restated font keeps the name of its own character map.
+const ORIGINAL_MAP: &str = "OriginalEncoding";
 
+/// The extractor knows none of Adobe's named character maps. A font that uses one is turned into
+/// a UTF-16 font, and [`transcode`] turns its strings into UTF-16.
 pub(super) fn repair(document: &mut Document) {
-    let is_composite = |font: &Dictionary| font.has(b"DescendantFonts");
     let fonts =
         document.objects.iter().filter_map(|(&id, object)| Some((id, object.as_dict().ok()?)));
-    let fonts: Vec<_> =
-        fonts.filter(|(_, font)| is_composite(font)).map(|(id, font)| (id, font.clone())).collect();
-    let mut unicode_maps = HashMap::new();
-    for (id, mut font) in fonts {
-        let Some(mut glyphs) = descendant(document, &font) else { continue };
-        let name =
-            font.get_deref(b"Encoding", document).and_then(Object::as_name).unwrap_or_default();
-        let widths = match predefined(&String::from_utf8_lossy(name)) {
-            Some(encoding) => {
-                let map = *unicode_maps
-                    .entry(encoding)
-                    .or_insert_with(|| add_stream(document, unicode_map(encoding)));
-                font.set("ToUnicode", map);
-                if encoding == UTF_16BE {
-                    font.set("Encoding", "Identity-H");
-                } else {
-                    font.set("Encoding", add_stream(document, MIXED_WIDTH_CODES.to_owned()));
-                }
-                // The font's own widths go by glyph, not by code. ASCII is about half as wide.
-                vec![0.into(), vec![Object::from(500); 128].into()]
-            }
-            None => listed_widths(document, &glyphs),
-        };
-        glyphs.set("W", widths);
+    let composite = fonts.filter_map(|(id, font)| {
+        descendant(document, font).map(|glyphs| (id, font.clone(), glyphs))
+    });
+    let composite: Vec<_> = composite.collect();
+    let utf16_map = document.add_object(Stream::new(Dictionary::new(), UTF16_MAP.to_vec()));
+    for (id, mut font, mut glyphs) in composite {
+        let map = font.get_deref(b"Encoding", document).cloned().unwrap_or(Object::Null);
+        if predefined(&map).is_some() {
+            font.set(ORIGINAL_MAP, map);
+            font.set("Encoding", "Identity-H");
+            font.set("ToUnicode", utf16_map);
+            // The font's own widths go by glyph, not by character. ASCII is about half as wide.
+            glyphs.set("W", vec![0.into(), vec![Object::from(500); 128].into()]);
+        } else {
+            glyphs.set("W", listed_widths(document, &glyphs));
+        }
         font.set("DescendantFonts", vec![glyphs.into()]);
         document.set_object(id, font);
     }
 }
 
-fn add_stream(document: &mut Document, content: String) -> ObjectId {
-    document.add_object(Stream::new(Dictionary::new(), content.into_bytes()))
+/// The encoding of the strings shown in `font`, if they need [`transcode`].
+pub(super) fn string_encoding(font: &Object) -> Option<&'static Encoding> {
+    predefined(font.as_dict().ok()?.get(ORIGINAL_MAP.as_bytes()).ok()?)
+}
+
+pub(super) fn transcode(operand: &mut Object, encoding: &'static Encoding) {
+    match operand {
+        Object::Array(parts) => parts.iter_mut().for_each(|part| transcode(part, encoding)),
+        Object::String(bytes, _) => {
+            let text = encoding.decode_without_bom_handling(bytes).0.into_owned();
+            *bytes = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        }
+        _ => {}
+    }
 }
 
 fn descendant(document: &Document, font: &Dictionary) -> Option<Dictionary> {
@@ -52,36 +57,18 @@ fn descendant(document: &Document, font: &Dictionary) -> Option<Dictionary> {
     document.dereference(first).ok()?.1.as_dict().ok().cloned()
 }
 
-/// The text encoding behind one of Adobe's named character maps.
-fn predefined(name: &str) -> Option<&'static Encoding> {
+fn predefined(map: &Object) -> Option<&'static Encoding> {
+    let name = str::from_utf8(map.as_name().ok()?).ok()?;
     let families = [
         ("UCS2", UTF_16BE),
         ("UTF16", UTF_16BE),
-        ("GBK", GBK),
-        ("GB-EUC", GBK),
-        ("GBpc", GBK),
+        ("GBK", GB18030),
+        ("GB-EUC", GB18030),
+        ("GBpc", GB18030),
         ("B5", BIG5),
         ("RKSJ", SHIFT_JIS),
     ];
     families.into_iter().find(|(part, _)| name.contains(part)).map(|(_, encoding)| encoding)
-}
-
-fn unicode_map(encoding: &'static Encoding) -> String {
-    if encoding == UTF_16BE {
-        return "2 beginbfrange\n<0000> <D7FF> <0000>\n<E000> <FFFF> <E000>\nendbfrange\n"
-            .to_owned();
-    }
-    let (mut entries, mut count) = (String::new(), 0);
-    for code in (0x20..0x7F_u16).chain(0x8140..=0xFEFE) {
-        let bytes = &code.to_be_bytes()[usize::from(code < 0x80)..];
-        let text =
-            encoding.decode_without_bom_handling_and_without_replacement(bytes).unwrap_or_default();
-        if let [unit] = text.encode_utf16().collect::<Vec<_>>()[..] {
-            writeln!(entries, "<{code:04X}> <{unit:04X}>").ok();
-            count += 1;
-        }
-    }
-    format!("{count} beginbfchar\n{entries}endbfchar\n")
 }
 
 /// Widths with every `first last width` run spelled out, the only form that the extractor reads.
