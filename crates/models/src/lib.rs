@@ -4,11 +4,17 @@ mod chat;
 mod client;
 mod embed;
 mod error;
+mod http;
+mod remote_chat;
+mod remote_embed;
 
 pub use chat::{ChatModel, ChatReply, ChatRequest, Finish, Output, Profile, Tokens};
 pub use client::http_client;
 pub use embed::Embedder;
 pub use error::{ModelError, ModelErrorKind};
+pub use http::{Endpoint, retry_after};
+pub use remote_chat::{Api, ChatOptions, JsonMode, remote_chat};
+pub use remote_embed::remote_embedder;
 
 /// On whose behalf a model is called; sent as `X-Inkloop-Job` and `X-Inkloop-Node`.
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,15 @@
+//! What the chat and embedding providers share: one request, and what its failure means.
+
+mod endpoint;
+mod lenient;
+mod refusal;
+mod retry_after;
+#[cfg(test)]
+pub mod scripted;
+mod server;
+
+pub use endpoint::{Endpoint, Vendor};
+pub use lenient::mend_json;
+pub use refusal::Refusal;
+pub use retry_after::retry_after;
+pub use server::{Answer, Server};

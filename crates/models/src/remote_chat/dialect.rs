@@ -1,0 +1,156 @@
+//! Which parameters a model takes, as learned from what it refuses.
+
+use super::request::Prompt;
+use super::schema::{BOUNDS, Bounds};
+use super::{Api, ChatOptions, JsonMode};
+use crate::http::{Refusal, Vendor};
+
+const FIRST_REASONING_TOKENS: u32 = 4096;
+const MOST_REASONING_TOKENS: u32 = 32_768;
+/// No model caps its output lower, so a smaller number in a refusal is something else.
+const LOWEST_OUTPUT_LIMIT: u32 = 512;
+
+const UNSUPPORTED: &[&str] = &[
+    "unsupported",
+    "not support",
+    "unknown",
+    "unrecognized",
+    "unexpected",
+    "not permitted",
+    "not allowed",
+    "not enabled",
+    "deprecated",
+    "instead",
+];
+const JSON_PARAMETERS: &[&str] = &[
+    "response_format",
+    "response format",
+    "output_config",
+    "output format",
+    "schema",
+    "json_object",
+    "json mode",
+    "structured output",
+    "grammar",
+    "requested parameters",
+];
+
+/// Each field moves one way only, so adapting ends and concurrent calls cannot undo each other.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    pub api: Api,
+    pub json: JsonMode,
+    pub bounds: Bounds,
+    pub output_limit: u32,
+    pub reasoning_tokens: u32,
+    pub takes_temperature: bool,
+    pub takes_system_role: bool,
+    pub must_disable_thinking: bool,
+    prefers_completion_tokens: bool,
+    swapped_cap_field: bool,
+    /// One schema was at fault, which says nothing about the next.
+    schema_was_invalid: bool,
+}
+
+impl Dialect {
+    pub fn new(vendor: Vendor, options: &ChatOptions) -> Self {
+        let usual_api = if vendor == Vendor::Anthropic { Api::Anthropic } else { Api::OpenAi };
+        let api = options.api.unwrap_or(usual_api);
+        Self {
+            api,
+            json: options.json.unwrap_or(JsonMode::Schema),
+            bounds: match (api, vendor) {
+                (Api::Anthropic, _) => Bounds::None,
+                (Api::OpenAi, Vendor::OpenAi) => Bounds::ExceptLengths,
+                (Api::OpenAi, _) => Bounds::All,
+            },
+            output_limit: u32::MAX,
+            reasoning_tokens: options.reasoning_tokens.unwrap_or(0),
+            takes_temperature: true,
+            takes_system_role: true,
+            must_disable_thinking: false,
+            // Elsewhere the old name is the safe one: Ollama ignores the new one without a word.
+            prefers_completion_tokens: vendor == Vendor::OpenAi,
+            swapped_cap_field: false,
+            schema_was_invalid: false,
+        }
+    }
+
+    pub fn cap_field(&self) -> &'static str {
+        if self.api == Api::OpenAi && self.prefers_completion_tokens != self.swapped_cap_field {
+            return "max_completion_tokens";
+        }
+        "max_tokens"
+    }
+
+    /// This dialect without what the refusal names, if it names something that was sent.
+    pub fn adapted(mut self, refusal: &Refusal, sent: &Prompt) -> Option<Self> {
+        if !refusal.may_be_about_parameters() {
+            return None;
+        }
+        let openai = self.api == Api::OpenAi;
+        let unsupported = refusal.mentions(UNSUPPORTED);
+        let about_cap = refusal.mentions(&["max_tokens", "max_completion_tokens", "output tokens"]);
+        let enforced_json = sent.json.filter(|mode| *mode != JsonMode::Prompt);
+
+        if about_cap && let Some(limit) = stated_limit(&refusal.words, sent.output_cap) {
+            self.output_limit = limit;
+        } else if about_cap && unsupported && openai && !self.swapped_cap_field {
+            self.swapped_cap_field = true;
+        } else if sent.temperature().is_some() && refusal.mentions(&["temperature", "sampling"]) {
+            self.takes_temperature = false;
+        } else if !self.must_disable_thinking && refusal.mentions(&["enable_thinking"]) {
+            self.must_disable_thinking = true;
+        } else if enforced_json == Some(JsonMode::Schema)
+            && self.bounds != Bounds::None
+            && BOUNDS.iter().any(|keyword| refusal.words.contains(keyword))
+            && refusal.mentions(JSON_PARAMETERS)
+        {
+            self.bounds = Bounds::None;
+        } else if let Some(mode) = enforced_json
+            && refusal.mentions(JSON_PARAMETERS)
+        {
+            self.schema_was_invalid |= refusal.mentions(&["invalid schema", "too complex"]);
+            self.json = if mode == JsonMode::Schema { JsonMode::Object } else { JsonMode::Prompt };
+        } else if openai
+            && self.takes_system_role
+            && unsupported
+            && refusal.mentions(&["system role", "'system'", "system message", "instruction"])
+        {
+            self.takes_system_role = false;
+        } else if about_cap && !unsupported && sent.output_cap / 2 >= LOWEST_OUTPUT_LIMIT {
+            self.output_limit = sent.output_cap / 2;
+        } else {
+            return None;
+        }
+        Some(self)
+    }
+
+    pub fn allow_more_reasoning(&mut self) {
+        let doubled = self.reasoning_tokens.saturating_mul(2);
+        self.reasoning_tokens = doubled.clamp(FIRST_REASONING_TOKENS, MOST_REASONING_TOKENS);
+    }
+
+    /// Keeps what an answered call found out.
+    pub fn learn(&mut self, worked: Self) {
+        if !worked.schema_was_invalid {
+            self.json = self.json.max(worked.json);
+        }
+        self.bounds = self.bounds.max(worked.bounds);
+        self.output_limit = self.output_limit.min(worked.output_limit);
+        self.reasoning_tokens = self.reasoning_tokens.max(worked.reasoning_tokens);
+        self.takes_temperature &= worked.takes_temperature;
+        self.takes_system_role &= worked.takes_system_role;
+        self.must_disable_thinking |= worked.must_disable_thinking;
+        self.swapped_cap_field |= worked.swapped_cap_field;
+    }
+}
+
+/// The largest number under the refused cap that stands alone, unlike those in model names.
+fn stated_limit(words: &str, refused: u32) -> Option<u32> {
+    words
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')
+        .filter_map(|word| word.parse().ok())
+        .filter(|number| (LOWEST_OUTPUT_LIMIT..refused).contains(number))
+        .max()
+}

@@ -1,0 +1,144 @@
+//! A chat model behind an OpenAI-compatible or Anthropic Messages API.
+
+mod dialect;
+mod reasoning;
+mod reply;
+mod request;
+mod schema;
+#[cfg(test)]
+mod tests;
+mod unwrap;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use self::dialect::Dialect;
+use self::reply::RawReply;
+use self::request::Prompt;
+use crate::http::{Answer, Endpoint, Server, Vendor};
+use crate::{ChatModel, ChatReply, ChatRequest, Finish, ModelError, ModelErrorKind, Profile};
+
+#[derive(Clone, Debug, Default)]
+pub struct ChatOptions {
+    /// Unset: Anthropic's for `api.anthropic.com`, else OpenAI's.
+    pub api: Option<Api>,
+    /// Unset: 4,096 on Ollama's port, since it cuts longer prompts silently, else 32,000.
+    pub context_tokens: Option<u32>,
+    /// The first way of asking for JSON to try.
+    pub json: Option<JsonMode>,
+    /// Added to every output cap. It grows by itself when reasoning crowds out an answer.
+    pub reasoning_tokens: Option<u32>,
+    /// Merged into every request, for example to turn thinking off. A null removes a field.
+    pub extra_body: Map<String, Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    OpenAi,
+    Anthropic,
+}
+
+/// Ways of asking for JSON, from the strictest to the plainest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum JsonMode {
+    /// The provider enforces the schema.
+    Schema,
+    /// The provider enforces JSON, and the prompt gives the schema.
+    Object,
+    /// The prompt gives the schema, and nothing is enforced.
+    Prompt,
+}
+
+/// More than any provider needs to refuse each parameter in turn.
+const MOST_ADAPTATIONS: usize = 10;
+
+/// Checks the settings, without using the network.
+pub fn remote_chat(
+    endpoint: Endpoint,
+    options: ChatOptions,
+) -> Result<Arc<dyn ChatModel>, ModelError> {
+    let server = Server::new(endpoint)?;
+    let reserved = ["messages", "model", "stream", "system"];
+    if let Some(field) = reserved.iter().find(|field| options.extra_body.contains_key(**field)) {
+        let message = format!("extra_body of {} cannot set `{field}`; remove it", server.label());
+        return Err(ModelError::new(ModelErrorKind::Unusable, message));
+    }
+    let usual_context = if server.vendor == Vendor::Ollama { 4096 } else { 32_000 };
+    let profile = Profile {
+        name: server.model.clone(),
+        provider: server.label(),
+        context_tokens: options.context_tokens.unwrap_or(usual_context),
+        built_in: false,
+    };
+    let dialect = Mutex::new(Dialect::new(server.vendor, &options));
+    Ok(Arc::new(RemoteChat { server, profile, dialect, extra_body: options.extra_body }))
+}
+
+struct RemoteChat {
+    server: Server,
+    profile: Profile,
+    dialect: Mutex<Dialect>,
+    extra_body: Map<String, Value>,
+}
+
+#[async_trait::async_trait]
+impl ChatModel for RemoteChat {
+    fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ModelError> {
+        self.server.within(request.timeout, self.negotiate(request)).await
+    }
+}
+
+impl RemoteChat {
+    /// Asks again at once without whatever parameter was refused: a refusal is not paid for.
+    async fn negotiate(&self, request: &ChatRequest) -> Result<ChatReply, ModelError> {
+        let mut dialect = *self.known_dialect();
+        let operation = match dialect.api {
+            Api::OpenAi => "chat/completions",
+            Api::Anthropic => "messages",
+        };
+        let mut adaptations = 0;
+        loop {
+            let prompt = Prompt::new(request, dialect, self.profile.context_tokens);
+            let body = prompt.body(&self.server, &self.extra_body);
+            let answer = self.server.post(dialect.api, operation, &body, &request.caller).await?;
+            let refusal = match answer {
+                Answer::Json(json) => return self.accept(&json, &prompt),
+                Answer::Refused(refusal) => refusal,
+            };
+            let error = self.server.refused(&refusal);
+            match dialect.adapted(&refusal, &prompt) {
+                Some(adapted) if adaptations < MOST_ADAPTATIONS => dialect = adapted,
+                _ => return Err(error),
+            }
+            adaptations += 1;
+            tracing::debug!(%error, ?dialect, "asking again with other parameters");
+        }
+    }
+
+    fn accept(&self, json: &Value, prompt: &Prompt) -> Result<ChatReply, ModelError> {
+        let raw = RawReply::read(prompt.dialect.api, json)
+            .ok_or_else(|| self.server.garbled("holds no message", &json.to_string()))?;
+        let Some(finish) = raw.finish(prompt.output_cap) else {
+            return Err(self.server.garbled("was broken off", &raw.stop_reason));
+        };
+        let (reply, reasoned) = raw.clean(finish, prompt);
+        let mut worked = prompt.dialect;
+        if reasoned && finish == Finish::Truncated {
+            worked.allow_more_reasoning();
+        }
+        self.known_dialect().learn(worked);
+        Ok(reply)
+    }
+
+    fn known_dialect(&self) -> MutexGuard<'_, Dialect> {
+        self.dialect.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
