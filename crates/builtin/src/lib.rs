@@ -4,6 +4,7 @@ mod checkpoint;
 mod embedder;
 mod failure;
 mod hub;
+mod kernels;
 mod source;
 mod worker;
 mod writer;

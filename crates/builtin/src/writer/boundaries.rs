@@ -1,0 +1,102 @@
+//! Words and sentences in text that is still being written.
+
+const ABBREVIATIONS: [&str; 14] = [
+    "approx", "co", "corp", "dr", "fig", "inc", "jr", "ltd", "mr", "mrs", "ms", "prof", "st", "vs",
+];
+
+fn is_ideograph(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{20000}'..='\u{323AF}')
+}
+
+/// A Chinese character counts as a word.
+pub fn count_words(text: &str) -> usize {
+    let pieces = text.split(|c: char| c.is_whitespace() || is_ideograph(c));
+    let spaced = pieces.filter(|piece| piece.chars().any(char::is_alphanumeric)).count();
+    spaced + text.chars().filter(|c| is_ideograph(*c)).count()
+}
+
+/// Whether `text` ends a word, given the bytes that would follow it.
+pub fn ends_word(text: &str, next: &[u8]) -> bool {
+    let Some(last) = text.chars().next_back() else { return false };
+    let spaced = next.first().is_some_and(u8::is_ascii_whitespace);
+    is_ideograph(last) || (spaced && last.is_alphanumeric()) || matches!(next, [b',' | b';'])
+}
+
+/// Whether `text` ends a sentence, given the bytes that would follow it.
+pub fn ends_sentence(text: &str, next: &[u8]) -> bool {
+    let closers = ['"', '\'', '”', '’', ')', '）', '」', '*'];
+    let following = String::from_utf8_lossy(next);
+    // A citation belongs to the sentence before it.
+    if following.trim_start().starts_with('[') || following.starts_with(closers) {
+        return false;
+    }
+    let text = without_citations(text).trim_end_matches(closers);
+    if text.ends_with(['。', '！', '？']) {
+        return true;
+    }
+    if !following.starts_with(char::is_whitespace)
+        || following.trim_start_matches(' ').starts_with(char::is_lowercase)
+    {
+        return false;
+    }
+    let Some(body) = text.strip_suffix('.') else { return text.ends_with(['!', '?']) };
+    let line = body.rsplit('\n').next().unwrap_or(body).trim_start();
+    let word = line.rsplit([' ', '.', '(']).next().unwrap_or(line);
+    let list_number = line.bytes().all(|byte| byte.is_ascii_digit());
+    let initial = word.len() == 1 && word.starts_with(char::is_alphabetic);
+    !list_number && !initial && !ABBREVIATIONS.contains(&word.to_lowercase().as_str())
+}
+
+/// Whether `text` ends a list item, which often has no full stop.
+pub fn ends_list_item(text: &str, next: &[u8]) -> bool {
+    let line = text.rsplit('\n').next().unwrap_or(text).trim();
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_item = ["- ", "* ", ". "].iter().any(|bullet| unnumbered.starts_with(bullet));
+    is_item && next.starts_with(b"\n") && !line.ends_with([':', '：', '*'])
+}
+
+fn without_citations(mut text: &str) -> &str {
+    while let Some((before, _)) = text.strip_suffix(']').and_then(|open| open.rsplit_once('[')) {
+        text = before.trim_end_matches(' ');
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sentences_end_where_a_reader_would_end_them() {
+        let cases = [
+            ("It works.", " The", true),
+            ("It works.", "\n", true),
+            ("Does it?", " Yes", true),
+            ("She said \"go.\"", " He", true),
+            ("It grew in 2024.", " The", true),
+            ("It works. [1][2]", " The", true),
+            ("It works [1].", " The", true),
+            ("很好。", "它", true),
+            ("他说：“好。", "”", false),
+            ("It works.", " [", false),
+            ("It costs 3.", "5", false),
+            ("Ask Dr.", " Who", false),
+            ("Made in the U.S.", " Army", false),
+            ("Pens etc.", " are", false),
+            ("Steps:\n2.", " Open", false),
+            ("It works", " The", false),
+            ("", " The", false),
+        ];
+        for (text, next, expected) in cases {
+            assert_eq!(ends_sentence(text, next.as_bytes()), expected, "{text:?} {next:?}");
+        }
+    }
+
+    #[test]
+    fn words_are_counted_in_both_scripts() {
+        for (text, words) in [("", 0), ("## It's well-made - yes", 3), ("新款X1，很好。", 5)]
+        {
+            assert_eq!(count_words(text), words, "{text}");
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Writes free text, held near a length if one is asked for.
+
+use inkloop_models::Finish;
+
+use super::Decoder;
+use super::boundaries::{count_words, ends_list_item, ends_sentence};
+use crate::failure::{Result, crashed};
+
+/// Shares of the words asked for. Finishing the sentence adds a few more.
+const MAY_END_AT: f32 = 0.85;
+const MUST_END_FROM: f32 = 0.96;
+
+pub fn write(decoder: &mut Decoder, words: Option<u32>) -> Result<(Vec<u32>, Finish)> {
+    let vocabulary = decoder.vocabulary;
+    let mut written = Vec::new();
+    while written.len() < decoder.max_tokens {
+        let text = vocabulary.text(&written);
+        let progress = words.map(|words| count_words(&text) as f32 / words.max(1) as f32);
+        let may_end = progress.is_none_or(|progress| progress >= MAY_END_AT);
+        let after_gap = text.ends_with("\n\n");
+        let allowed = |token| match vocabulary.bytes(token) {
+            [] => token == vocabulary.end && may_end,
+            // Denied its ending, a model tends to pad with blank lines.
+            bytes if !may_end && after_gap && bytes.trim_ascii().is_empty() => false,
+            bytes => !bytes.contains(&0),
+        };
+        let mut logits = (decoder.predict)(&written)?;
+        decoder.sampler.discourage_repeats(&mut logits, &written);
+        let token = decoder.sampler.sample(&logits, allowed);
+        let token = token.ok_or_else(|| crashed("its output is not a number"))?;
+        let next = vocabulary.bytes(token);
+        let long_enough = progress.is_some_and(|progress| progress >= MUST_END_FROM)
+            && (ends_sentence(&text, next) || ends_list_item(&text, next));
+        if token == vocabulary.end || long_enough {
+            return Ok((written, Finish::Complete));
+        }
+        written.push(token);
+    }
+    Ok((written, Finish::Truncated))
+}
