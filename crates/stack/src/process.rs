@@ -19,9 +19,10 @@ pub(crate) const SHELL: &str = "/bin/sh";
 /// kernel closes that pipe however this process ends, and the guard then ends the group. Unlike
 /// `PR_SET_PDEATHSIG`, this works on macOS and does not depend on which thread spawned the child.
 const GUARD: &str = r#"trap '' HUP INT QUIT TERM; PATH=/bin:/usr/bin:$PATH; read child; read _
+running() { read _ _ state _ < "/proc/$child/stat"; [ "$state" != Z ] && kill -0 "$child"; }
 for signal in INT QUIT; do
   kill -s $signal 0; kill -s CONT 0; n=0
-  while [ $n -lt 40 ] && kill -0 "$child"; do sleep 0.05; n=$((n + 1)); done
+  while [ $n -lt 40 ] && running; do sleep 0.05; n=$((n + 1)); done
 done
 kill -s KILL 0"#;
 

@@ -6,7 +6,7 @@ use std::task::{Context, Waker};
 use super::*;
 use crate::Need;
 
-fn is_waiting(future: Pin<&mut impl Future>) -> bool {
+fn is_waiting(future: Pin<&mut (impl Future + Send)>) -> bool {
     future.poll(&mut Context::from_waker(Waker::noop())).is_pending()
 }
 
