@@ -1,1 +1,3 @@
 //! The research service: plans queries, gathers sources and digests them.
+
+pub mod web;

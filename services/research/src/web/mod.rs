@@ -1,0 +1,14 @@
+//! The open web: fetching pages behind an address guard, and asking search providers.
+
+mod address;
+mod error;
+mod fetch;
+mod guard;
+mod reply;
+mod search;
+#[cfg(test)]
+mod test_server;
+
+pub use error::{WebError, WebErrorKind};
+pub use fetch::{FetchLimits, Fetcher, Page};
+pub use search::{Hit, SearchKind, SearchProvider};
