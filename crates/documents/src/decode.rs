@@ -1,7 +1,10 @@
 //! Bytes to text, whatever encoding they were saved in.
 
+use std::sync::LazyLock;
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{BIG5, Encoding, GB18030, GBK, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use regex::Regex;
 
 use crate::script::is_wide;
 use crate::{DocumentError, MAX_FILE_BYTES};
@@ -48,6 +51,9 @@ pub(crate) fn decode_declared(
 
 /// Normalises line ends and drops what a reader cannot see.
 pub(crate) fn clean(text: &str) -> String {
+    static TERMINAL_COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1B\[[0-9;]*[A-Za-z]").expect("the pattern is valid"));
+    let text = TERMINAL_COLOUR.replace_all(text, "");
     let mut cleaned = String::with_capacity(text.len());
     // "\r\r\n" is what a second conversion to Windows line ends leaves.
     for c in text.replace("\r\r\n", "\n").replace("\r\n", "\n").chars() {
@@ -239,12 +245,13 @@ mod tests {
 
     #[test]
     fn mends_small_damage() {
-        let cases: [(&[u8], &str); 6] = [
+        let cases: [(&[u8], &str); 7] = [
             (b"\xEF\xBB\xBFone\r\ntwo\rthree\r\r\nfour\x1A", "one\ntwo\nthree\nfour"),
             (b"a stray\0 zero", "a stray zero"),
             (b"padded text\0\0\0\0\0\0\0\0", "padded text"),
             (b"caf\xC3\xA9 cr\xC3\xA8me, it\x92s hot", "café crème, it’s hot"),
             (b"\xE5\x92\x96\xE5\x95\xA1\xFF\xE6\x9C\xBA", "咖啡\u{FFFD}机"),
+            (b"\x1B[32mgreen\x1B[0m", "green"),
             (b"", ""),
         ];
         for (bytes, text) in cases {

@@ -20,6 +20,7 @@ pub(super) fn rows(
     text: &str,
     is_named_table: bool,
 ) -> Result<Option<Vec<Vec<String>>>, DocumentError> {
+    let text = without_fence(text).filter(|_| is_named_table).unwrap_or(text);
     let (declared, body) =
         declared_delimiter(text).map_or((None, text), |(d, body)| (Some(d), body));
     let body =
@@ -41,6 +42,11 @@ pub(super) fn rows(
         return if is_named_table { Err(unclosed) } else { Ok(None) };
     }
     Ok(Some(rows))
+}
+
+/// A table copied out of a chat comes in a code fence.
+fn without_fence(text: &str) -> Option<&str> {
+    Some(text.trim().strip_prefix("```")?.strip_suffix("```")?.split_once('\n')?.1)
 }
 
 /// Excel's `sep=;` line.
@@ -116,6 +122,7 @@ mod tests {
             "Model;Price\r\nA1;1,5\r\n;\r\n\r\nB2;40\r\n",
             "sep=^\nModel^Price\nA1^1,5\nB2^40",
             "\tModel\tPrice\t\n\tA1\t1,5\t\n\tModel\tPrice\t\n\tB2\t40\t",
+            "```csv\nModel;Price\nA1;1,5\nB2;40\n```\n",
             "Model，Price\nA1，1,5\nB2，40",
         ] {
             assert_eq!(text_of("a.csv", csv), ROWS, "{csv:?}");
@@ -126,6 +133,16 @@ mod tests {
     fn a_title_is_not_the_header() {
         let text = text_of("a.csv", "Prices, spring\n\nModel;Price\nA1;1,5\nB2;40");
         assert_eq!(text, format!("# Prices, spring\n\n{ROWS}"));
+    }
+
+    #[test]
+    fn a_header_may_take_two_rows() {
+        assert_eq!(text_of("a.csv", "Model,Price\n,$\nA1,40"), "Model: A1; Price ($): 40");
+        let groups = ",2023,,2024,\nModel,H1,H2,H1,H2\nA1,1,2,3,4";
+        assert_eq!(
+            text_of("a.csv", groups),
+            "Model: A1; 2023 H1: 1; 2023 H2: 2; 2024 H1: 3; 2024 H2: 4"
+        );
     }
 
     #[test]

@@ -20,6 +20,8 @@ pub(super) fn write(mut rows: Vec<Vec<String>>, header: Header, out: &mut Blocks
     let blank_first_row = rows.first().is_some_and(|row| filled(row).count() == 0);
     rows.retain(|row| filled(row).count() > 0);
 
+    merge_header_rows(&mut rows);
+
     let width = rows.iter().take(50).map(|row| filled(row).count()).max().unwrap_or(0);
     let is_title = |row: &&Vec<String>| {
         let count = filled(row).count();
@@ -28,10 +30,11 @@ pub(super) fn write(mut rows: Vec<Vec<String>>, header: Header, out: &mut Blocks
     let (titles, body) = rows.split_at(rows.iter().take_while(is_title).count());
     for (position, row) in titles.iter().enumerate() {
         let text = filled(row).collect::<Vec<_>>().join(" ");
+        let text = text.trim_start_matches("# ");
         if position == 0 && header == Header::Likely {
-            out.heading(1, &text)
+            out.heading(1, text)
         } else {
-            out.paragraph(&text)
+            out.paragraph(text)
         }
     }
 
@@ -52,6 +55,38 @@ pub(super) fn write(mut rows: Vec<Vec<String>>, header: Header, out: &mut Blocks
             return;
         }
         out.paragraph(&describe(names, row));
+    }
+}
+
+/// Joins a header that takes two rows: groups above the names, or units below them.
+fn merge_header_rows(rows: &mut Vec<Vec<String>>) {
+    let has_numbers = |row: &[String]| filled(row).any(is_number);
+    let Some(data_at) = rows.iter().take(10).skip(2).position(|row| has_numbers(row)) else {
+        return;
+    };
+    let [upper, lower, data, ..] = &mut rows[data_at..] else { return };
+    if has_numbers(lower) || !are_names(upper) {
+        return;
+    }
+    let (above, below) = (filled(upper).count(), filled(lower).count());
+    let is_unit = |(unit, value): (&String, &String)| {
+        unit.is_empty() || (unit.chars().count() <= 12 && is_number(value))
+    };
+    if below < above && lower.iter().zip(data.iter()).all(is_unit) {
+        for (name, unit) in upper.iter_mut().zip(lower.iter()).filter(|(_, unit)| !unit.is_empty())
+        {
+            *name = format!("{name} ({})", unit.trim_matches(['(', ')', '（', '）']));
+        }
+        rows.remove(data_at + 1);
+    } else if above >= 2 && below > above && upper.iter().skip(2).any(|cell| !cell.is_empty()) {
+        let mut group = "";
+        for (column, name) in lower.iter_mut().enumerate() {
+            group = upper.get(column).filter(|cell| !cell.is_empty()).map_or(group, String::as_str);
+            if name != group {
+                *name = format!("{group} {name}").trim().to_owned();
+            }
+        }
+        rows.remove(data_at);
     }
 }
 

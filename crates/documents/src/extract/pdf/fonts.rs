@@ -1,7 +1,10 @@
 //! Restates the composite fonts that the extractor misreads, which most Chinese PDFs use.
 
+use std::sync::LazyLock;
+
 use encoding_rs::{BIG5, Encoding, GB18030, SHIFT_JIS, UTF_16BE};
 use pdf_extract::{Dictionary, Document, Object, Stream};
+use regex::bytes::{Captures, Regex};
 
 /// Each two-byte code stands for the character with that number.
 const UTF16_MAP: &[u8] =
@@ -30,6 +33,7 @@ pub(super) fn repair(document: &mut Document) {
             glyphs.set("W", vec![0.into(), vec![Object::from(500); 128].into()]);
         } else {
             glyphs.set("W", listed_widths(document, &glyphs));
+            repair_unicode_map(document, &font);
         }
         font.set("DescendantFonts", vec![glyphs.into()]);
         document.set_object(id, font);
@@ -50,6 +54,21 @@ pub(super) fn transcode(operand: &mut Object, encoding: &'static Encoding) {
         }
         _ => {}
     }
+}
+
+/// Some writers give a character beyond U+FFFF as five digits, where UTF-16 is due.
+fn repair_unicode_map(document: &mut Document, font: &Dictionary) -> Option<()> {
+    static CODE_POINT: LazyLock<Regex> = LazyLock::new(|| super::pattern("<([0-9a-fA-F]{5})>"));
+    let id = font.get(b"ToUnicode").ok()?.as_reference().ok()?;
+    let stream = document.get_object_mut(id).ok()?.as_stream_mut().ok()?;
+    let map = stream.get_plain_content().ok()?;
+    let repaired = CODE_POINT.replace_all(&map, |found: &Captures| {
+        let code = u32::from_str_radix(&String::from_utf8_lossy(&found[1]), 16).ok();
+        let text = code.and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER).to_string();
+        format!("<{}>", text.encode_utf16().map(|unit| format!("{unit:04X}")).collect::<String>())
+    });
+    stream.set_plain_content(repaired.into_owned());
+    Some(())
 }
 
 fn descendant(document: &Document, font: &Dictionary) -> Option<Dictionary> {

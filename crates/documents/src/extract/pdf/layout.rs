@@ -104,7 +104,11 @@ fn continues(lines: &[Line], at: usize, leading: f64) -> bool {
     let margin = same_column.map(|other| other.right).fold(above.right, f64::max);
     let next_word = line.text.split(|c| c == ' ' || is_wide(c)).next().unwrap_or_default();
     let was_full = margin - above.right < line.size * (2.5 + columns(next_word) as f64 * 0.55);
-    was_full || (!ends_sentence(&above.text) && next_word.starts_with(char::is_lowercase))
+    // Widths are only estimates for fonts that are not embedded.
+    let was_nearly_full = above.right - above.left > (margin - above.left) * 0.75;
+    was_full
+        || (!ends_sentence(&above.text)
+            && (was_nearly_full || next_word.starts_with(char::is_lowercase)))
 }
 
 /// Drops a page's top and bottom line if it stands apart and is a page number or recurs.

@@ -9,7 +9,8 @@ use std::io::{self, Read};
 use std::sync::LazyLock;
 
 use flate2::read::ZlibDecoder;
-use pdf_extract::{Document, decode_text_string, output_doc};
+use pdf_extract::content::{Content, Operation};
+use pdf_extract::{Document, Object, decode_text_string, output_doc};
 use regex::bytes::Regex;
 
 use super::blocks::Blocks;
@@ -74,13 +75,42 @@ pub(super) fn read(bytes: &[u8], out: &mut Blocks) -> Result<(), DocumentError> 
 /// A file that only restricts printing or copying opens with the empty password.
 fn load(bytes: &[u8]) -> Result<Document, DocumentError> {
     let is_locked = || bytes.windows(8).any(|window| window == b"/Encrypt");
-    match panics::catch(|| Document::load_mem(bytes)) {
+    let parse = || {
+        let document = Document::load_mem(bytes)?;
+        with_indirect_encryption(bytes, &document)
+            .map_or(Ok(document), |updated| Document::load_mem(&updated))
+    };
+    match panics::catch(parse) {
         Some(Ok(document)) if !document.is_encrypted() && !document.get_pages().is_empty() => {
             Ok(document)
         }
         _ if is_locked() => Err(DocumentError::encrypted()),
         _ => Err(damaged()),
     }
+}
+
+/// The parser finds encryption settings only in an object of their own. If they are in the
+/// trailer, this appends an update that moves them.
+fn with_indirect_encryption(bytes: &[u8], document: &Document) -> Option<Vec<u8>> {
+    let settings =
+        document.trailer.get(b"Encrypt").ok().filter(|settings| settings.as_dict().is_ok())?;
+    let followed_by = |object: Object, keyword| {
+        Content { operations: [Operation::new(keyword, vec![object])] }.encode().ok()
+    };
+    let id = document.max_id.checked_add(1)?;
+    let mut trailer = document.trailer.clone();
+    trailer.set("Encrypt", (id, 0));
+    trailer.set("Size", i64::from(id) + 1);
+    trailer.set("Prev", document.xref_start as i64);
+
+    let mut updated =
+        [bytes, format!("\n{id} 0 obj\n").as_bytes(), &followed_by(settings.clone(), "endobj\n")?]
+            .concat();
+    let table_at = updated.len();
+    updated.extend(format!("xref\n{id} 1\n{:010} 00000 n \ntrailer\n", bytes.len() + 1).bytes());
+    updated.extend(followed_by(trailer.into(), "\nstartxref")?);
+    updated.extend(format!("\n{table_at}\n%%EOF\n").bytes());
+    Some(updated)
 }
 
 /// The parser unpacks streams into memory without a limit, so they are measured first.
