@@ -6,6 +6,8 @@ mod failure;
 mod hub;
 mod kernels;
 mod source;
+#[cfg(test)]
+mod testing;
 mod worker;
 mod writer;
 

@@ -1,33 +1,23 @@
-//! The BERT encoder. A batch's texts lie end to end, so no work goes on padding.
+//! The BERT encoder, at Q8_0. A batch's texts lie end to end, so no work goes on padding.
 
 use candle_core::{Device, Tensor};
-use candle_nn::ops::{layer_norm, softmax_last_dim};
+use candle_nn::ops::layer_norm;
 
 use super::settings::Shape;
 use crate::checkpoint::Checkpoint;
 use crate::failure::{Result, crashed};
+use crate::kernels::{Head, Matrix, add};
 
 struct Dense {
-    /// Inputs by outputs.
-    weight: Tensor,
+    weight: Matrix,
     bias: Vec<f32>,
 }
 
 impl Dense {
-    fn apply(
-        &self,
-        input: &Tensor,
-        activation: impl Fn(f32) -> f32,
-    ) -> candle_core::Result<Tensor> {
-        let product = input.matmul(&self.weight)?;
-        let mut values: Vec<f32> = product.flatten_all()?.to_vec1()?;
-        // candle's broadcast and GELU take an element at a time; this loop vectorises.
-        for row in values.chunks_exact_mut(self.bias.len()) {
-            for (value, bias) in row.iter_mut().zip(&self.bias) {
-                *value = activation(*value + bias);
-            }
-        }
-        Tensor::from_vec(values, product.shape(), &Device::Cpu)
+    fn apply(&self, input: &[f32]) -> candle_core::Result<Vec<f32>> {
+        let mut output = self.weight.apply(input)?;
+        output.chunks_mut(self.bias.len()).for_each(|row| add(row, &self.bias));
+        Ok(output)
     }
 }
 
@@ -38,8 +28,9 @@ struct Norm {
 }
 
 impl Norm {
-    fn apply(&self, input: &Tensor) -> candle_core::Result<Tensor> {
-        layer_norm(input, &self.weight, &self.bias, self.epsilon)
+    fn apply(&self, input: Vec<f32>) -> candle_core::Result<Vec<f32>> {
+        let input = Tensor::from_vec(input, ((), self.bias.elem_count()), &Device::Cpu)?;
+        layer_norm(&input, &self.weight, &self.bias, self.epsilon)?.flatten_all()?.to_vec1()
     }
 }
 
@@ -70,21 +61,23 @@ impl Bert {
         let (width, inner) = (shape.hidden_size, shape.intermediate_size);
         let root =
             if checkpoint.has("bert.embeddings.word_embeddings.weight") { "bert." } else { "" };
-        let tensor = |name: String, dims: &[usize]| {
-            let values = checkpoint.rows(&format!("{root}{name}"), dims, 0..dims[0])?;
-            Tensor::from_vec(values, dims, &Device::Cpu).map_err(crashed)
-        };
+        let vector = |name: String, length| checkpoint.vector(&format!("{root}{name}"), length);
         let dense = |name: String, outputs, inputs| -> Result<Dense> {
-            let weight = tensor(format!("{name}.weight"), &[outputs, inputs])?;
+            let weight = format!("{root}{name}.weight");
+            let weight = checkpoint.rows(&weight, &[outputs, inputs], 0..outputs)?;
             Ok(Dense {
-                weight: weight.t().and_then(|weight| weight.contiguous()).map_err(crashed)?,
-                bias: checkpoint.vector(&format!("{root}{name}.bias"), outputs)?,
+                weight: Matrix::quantize(&weight, inputs).map_err(crashed)?,
+                bias: vector(format!("{name}.bias"), outputs)?,
             })
         };
         let norm = |name: String| -> Result<Norm> {
+            let tensor = |part| {
+                let values = vector(format!("{name}.LayerNorm.{part}"), width)?;
+                Tensor::new(values, &Device::Cpu).map_err(crashed)
+            };
             Ok(Norm {
-                weight: tensor(format!("{name}.LayerNorm.weight"), &[width])?,
-                bias: tensor(format!("{name}.LayerNorm.bias"), &[width])?,
+                weight: tensor("weight")?,
+                bias: tensor("bias")?,
                 epsilon: shape.layer_norm_eps,
             })
         };
@@ -123,47 +116,50 @@ impl Bert {
                 self.checkpoint.rows(&self.word_table, &[self.shape.vocab_size, width], rows)?;
             embedded.extend(words.iter().zip(&self.positions).map(|(word, place)| word + place));
         }
-        self.run_layers(embedded, texts).map_err(crashed)
+        let states = self.run_layers(embedded, texts).map_err(crashed)?;
+        Ok(states.chunks(width).map(<[f32]>::to_vec).collect())
     }
 
-    fn run_layers(&self, input: Vec<f32>, texts: &[&[u32]]) -> candle_core::Result<Vec<Vec<f32>>> {
-        let unchanged = std::convert::identity;
-        let input = Tensor::from_vec(input, ((), self.shape.hidden_size), &Device::Cpu)?;
-        let mut state = self.norm.apply(&input)?;
+    fn run_layers(&self, input: Vec<f32>, texts: &[&[u32]]) -> candle_core::Result<Vec<f32>> {
+        let mut states = self.norm.apply(input)?;
         for layer in &self.layers {
-            let attended = layer.attended.apply(&self.attend(layer, &state, texts)?, unchanged)?;
-            state = layer.attended_norm.apply(&(state + attended)?)?;
-            let change = layer.down.apply(&layer.up.apply(&state, gelu)?, unchanged)?;
-            state = layer.down_norm.apply(&(state + change)?)?;
+            let attended = layer.attended.apply(&self.attend(layer, &states, texts)?)?;
+            add(&mut states, &attended);
+            states = layer.attended_norm.apply(states)?;
+            let mut inner = layer.up.apply(&states)?;
+            inner.iter_mut().for_each(|value| *value = gelu(*value));
+            add(&mut states, &layer.down.apply(&inner)?);
+            states = layer.down_norm.apply(states)?;
         }
-        state.to_vec2()
+        Ok(states)
     }
 
     fn attend(
         &self,
         layer: &Layer,
-        state: &Tensor,
+        states: &[f32],
         texts: &[&[u32]],
-    ) -> candle_core::Result<Tensor> {
-        let heads = self.shape.num_attention_heads;
-        let head_width = self.shape.hidden_size / heads;
-        let scale = (head_width as f32).sqrt().recip();
-        let queries = layer.query.apply(state, |value| value * scale)?;
-        let keys = layer.key.apply(state, std::convert::identity)?;
-        let values = layer.value.apply(state, std::convert::identity)?;
-        let mut attended = Vec::new();
-        let mut start = 0;
+    ) -> candle_core::Result<Vec<f32>> {
+        let width = self.shape.hidden_size;
+        let head_width = width / self.shape.num_attention_heads;
+        let queries = layer.query.apply(states)?;
+        let (keys, values) = (layer.key.apply(states)?, layer.value.apply(states)?);
+        let mut output = vec![0.0; states.len()];
+        let mut head = Head::new(head_width);
+        let mut first_token = 0;
         for length in texts.iter().map(|tokens| tokens.len()) {
-            let by_head = |all: &Tensor| {
-                let own = all.narrow(0, start, length)?.reshape((length, heads, head_width))?;
-                own.transpose(0, 1)?.contiguous()
-            };
-            let scores = by_head(&queries)?.matmul(&by_head(&keys)?.t()?)?;
-            let mixed = softmax_last_dim(&scores)?.matmul(&by_head(&values)?)?;
-            attended.push(mixed.transpose(0, 1)?.reshape((length, heads * head_width))?);
-            start += length;
+            for offset in (0..width).step_by(head_width) {
+                let part = |position: usize| {
+                    let start = (first_token + position) * width + offset;
+                    start..start + head_width
+                };
+                (0..length).for_each(|at| head.store(at, &keys[part(at)], &values[part(at)]));
+                (0..length)
+                    .for_each(|at| head.attend(&queries[part(at)], length, &mut output[part(at)]));
+            }
+            first_token += length;
         }
-        Tensor::cat(&attended, 0)
+        Ok(output)
     }
 }
 
@@ -176,4 +172,13 @@ fn gelu(x: f32) -> f32 {
     let z = (x.abs() * std::f32::consts::FRAC_1_SQRT_2).min(5.0);
     let tail = TERMS.iter().fold(0.0, |sum, term| sum * z + term).powi(16).recip();
     0.5 * (x + x.abs() * (1.0 - tail))
+}
+
+#[test]
+fn gelu_matches_the_exact_one() {
+    let inputs: Vec<f32> = (-2000..2000).map(|step| step as f32 / 100.0).collect();
+    let exact = Tensor::new(&inputs[..], &Device::Cpu).unwrap().gelu_erf().unwrap();
+    for (x, exact) in inputs.iter().zip(exact.to_vec1::<f32>().unwrap()) {
+        assert!((gelu(*x) - exact).abs() < 1e-5, "{x}");
+    }
 }

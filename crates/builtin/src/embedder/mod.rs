@@ -2,6 +2,8 @@
 
 mod bert;
 mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -3,6 +3,8 @@
 mod cache;
 mod download;
 mod remote;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 

@@ -18,6 +18,10 @@ const LANES: usize = 64;
 /// One and a half times 2 to the 23rd, where floats are exactly one apart.
 const ROUNDER: f32 = 12_582_912.0;
 
+pub fn add(sums: &mut [f32], terms: &[f32]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+}
+
 /// The sum of the rows, each times its weight.
 fn weighted_sum(weights: &[f32], rows: &[[i16; LANES]]) -> [f32; LANES] {
     #[cfg(target_arch = "x86_64")]

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::config::Config;
 use super::weights::{Layer, Weights};
 use crate::failure::{Result, crashed};
-use crate::kernels::{Head, exp};
+use crate::kernels::{Head, add, exp};
 use crate::worker::Abandoned;
 
 /// Enough tokens to share the cost of reading the weights, and few enough to stay in cache.
@@ -138,8 +138,4 @@ fn normalize(states: &[f32], gains: &[f32], epsilon: f32) -> Vec<f32> {
         output.extend(state.iter().zip(gains).map(|(value, gain)| value * scale * gain));
     }
     output
-}
-
-fn add(sums: &mut [f32], terms: &[f32]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }

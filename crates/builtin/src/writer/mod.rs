@@ -8,6 +8,10 @@ mod json;
 mod llama;
 mod prose;
 mod sampler;
+#[cfg(test)]
+mod scripted;
+#[cfg(test)]
+mod tests;
 mod vocabulary;
 mod weights;
 

@@ -38,3 +38,44 @@ pub fn write(decoder: &mut Decoder, words: Option<u32>) -> Result<(Vec<u32>, Fin
     }
     Ok((written, Finish::Truncated))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::writer::scripted::{decoder, following, vocabulary};
+
+    fn recite(script: &str, words: Option<u32>, max_tokens: usize) -> (String, Finish) {
+        let vocabulary = vocabulary(&[" It", " [", "。", "好", "用", "很"]);
+        let mut predict = |written: &[u32]| Ok(following(&vocabulary, script, written));
+        let mut decoder = decoder(&vocabulary, max_tokens, &mut predict);
+        let (written, finish) = write(&mut decoder, words).unwrap();
+        (vocabulary.text(&written), finish)
+    }
+
+    #[test]
+    fn prose_stops_at_the_first_ending_past_its_length() {
+        let english = "It runs. It costs 3.5 dollars. [1] It is good.";
+        let cases = [
+            (english, None, english),
+            (english, Some(2), "It runs."),
+            (english, Some(4), "It runs. It costs 3.5 dollars. [1]"),
+            ("很好。好用。很好用。", Some(3), "很好。好用。"),
+            ("- light\n- quiet one\n- cheap", Some(2), "- light\n- quiet one"),
+        ];
+        for (script, words, expected) in cases {
+            assert_eq!(recite(script, words, 100), (expected.into(), Finish::Complete));
+        }
+    }
+
+    #[test]
+    fn prose_may_not_end_far_short() {
+        let (text, finish) = recite("It runs.", Some(20), 2000);
+        assert!(count_words(&text) >= 17, "{text}");
+        assert_eq!(finish, Finish::Complete);
+    }
+
+    #[test]
+    fn truncation_leaves_no_half_character() {
+        assert_eq!(recite("ab界", None, 4), ("ab".into(), Finish::Truncated));
+    }
+}

@@ -103,3 +103,45 @@ fn rank(value: f32) -> i32 {
     let magnitude = value.abs().to_bits().cast_signed();
     if value < 0.0 { -magnitude } else { magnitude }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::writer::scripted::vocabulary;
+
+    fn penalty(prompt: &str, written: &str, next: u8) -> f32 {
+        let vocabulary = vocabulary(&[]);
+        let [prompt, written] =
+            [prompt, written].map(|text| vocabulary.spell(text.as_bytes()).unwrap());
+        let mut logits = [0.0; 257];
+        Sampler::new(&vocabulary, &prompt, None, fastrand::Rng::with_seed(1))
+            .discourage_repeats(&mut logits, &written);
+        -logits[usize::from(next)]
+    }
+
+    #[test]
+    fn loops_are_resisted_but_names_and_figures_are_not() {
+        assert_eq!(penalty("", "a b ", b'a'), RECENT_PENALTY);
+        assert_eq!(penalty("", "100 or 10", b'0'), 0.0);
+        assert_eq!(penalty("The AeroGlide", "AeroGlide or AeroGlid", b'e'), 0.0);
+        assert_eq!(penalty("costs $1,249.99", "$1,249.99 or $1,249.9", b'9'), 0.0);
+        for prompt in ["", "so good so good"] {
+            assert!(penalty(prompt, &"so good ".repeat(4), b's') > 20.0);
+        }
+    }
+
+    #[test]
+    fn draws_follow_the_logits_among_likely_allowed_tokens() {
+        let vocabulary = vocabulary(&[]);
+        let logits = [9.0, -1.0, -1.0 - 3f32.ln(), -5.0, f32::NAN];
+        for (temperature, expected) in [(0.0, 1000..1001), (1.0, 710..790)] {
+            let rng = fastrand::Rng::with_seed(1);
+            let mut sampler = Sampler::new(&vocabulary, &[], Some(temperature), rng);
+            let mut counts = [0; 5];
+            for _ in 0..1000 {
+                counts[sampler.sample(&logits, |token| token != 0).unwrap() as usize] += 1;
+            }
+            assert!(expected.contains(&counts[1]) && counts[1] + counts[2] == 1000, "{counts:?}");
+        }
+    }
+}

@@ -69,7 +69,7 @@ impl Vocabulary {
 }
 
 /// Byte-level tokenizers write printable bytes as themselves, and the rest from U+0100 up.
-pub fn byte_alphabet() -> HashMap<char, u8> {
+fn byte_alphabet() -> HashMap<char, u8> {
     let printable = |byte: &u8| matches!(byte, b'!'..=b'~' | 0xA1..=0xAC | 0xAE..);
     let (kept, moved): (Vec<u8>, Vec<u8>) = (0..=u8::MAX).partition(printable);
     kept.into_iter().map(|byte| (char::from(byte), byte)).chain(('\u{100}'..).zip(moved)).collect()

@@ -4,6 +4,8 @@
 
 mod grammar;
 mod schema;
+#[cfg(test)]
+mod tests;
 
 use inkloop_models::{ModelError, ModelErrorKind};
 use serde_json::Value;
@@ -87,7 +89,8 @@ impl<'s> Document<'s, '_, '_> {
     /// The tokens that the current value may still take.
     fn own_room(&self) -> usize {
         let (strings, scalars) = self.cursor.values_to_come();
-        let set_aside = strings * self.string_allowance + scalars * SCALAR_ALLOWANCE;
+        let for_strings = strings.saturating_mul(self.string_allowance);
+        let set_aside = for_strings.saturating_add(scalars.saturating_mul(SCALAR_ALLOWANCE));
         self.room(&self.cursor, self.written.len()).unwrap_or(0).saturating_sub(set_aside)
     }
 
@@ -118,17 +121,25 @@ impl<'s> Document<'s, '_, '_> {
 
     /// Keys and punctuation are not predicted, so the model later reads them in one batch.
     fn write_forced(&mut self) {
+        if let Some(tokens) = self.forced_after(&self.cursor, b"") {
+            self.append(&tokens);
+        }
+    }
+
+    /// The tokens for `start` and for all that must follow it.
+    fn forced_after(&self, cursor: &Cursor, start: &[u8]) -> Option<Vec<u32>> {
         let vocabulary = self.decoder.vocabulary;
-        let forced = self.cursor.forced();
-        let Some(mut tokens) = vocabulary.spell(&forced) else { return };
-        let (Some(last), Some(end)) = (tokens.last(), self.cursor.after(&forced)) else { return };
+        let forced = if start.is_empty() { cursor.forced() } else { cursor.after(start)?.forced() };
+        let bytes = [start, &forced].concat();
+        let (mut tokens, end) = (vocabulary.spell(&bytes)?, cursor.after(&bytes)?);
         // A space forced alone would rule out " true", which is how the model knows the word.
-        let last = vocabulary.bytes(*last);
+        let last = vocabulary.bytes(*tokens.last()?);
         let mut longer = vocabulary.spellings().filter_map(|token| token.strip_prefix(last));
-        if end.string_length().is_none() && longer.any(|rest| end.after(rest).is_some()) {
+        let optional = bytes.len() - last.len() >= start.len() && end.string_length().is_none();
+        if optional && longer.any(|rest| end.after(rest).is_some()) {
             tokens.pop();
         }
-        self.append(&tokens);
+        Some(tokens)
     }
 
     fn write_chosen(&mut self) -> Result<()> {
@@ -195,8 +206,7 @@ impl<'s> Document<'s, '_, '_> {
         let closed = stops.iter_mut().rev().find_map(|stop| {
             // The room that a cut frees is too little for another item.
             stop.cursor.hurried = hurried;
-            let forced = stop.cursor.after(b"\"")?.forced();
-            let tail = self.decoder.vocabulary.spell(&[b"\"", &forced[..]].concat())?;
+            let tail = self.forced_after(&stop.cursor, b"\"")?;
             [&tail, &quote].into_iter().find_map(|tokens| {
                 Some((
                     stop.written,
