@@ -1,1 +1,19 @@
 //! Pure logic: briefs, the graph, the ladder, text measures and the playbook.
+//! Nothing here reads a clock, a file or the network.
+
+pub mod article;
+pub mod brief;
+pub mod facts;
+pub mod flow;
+pub mod graph;
+mod names;
+pub mod playbook;
+pub mod prose;
+pub mod text;
+
+pub use names::{Intent, Node, Origin, Role, Service, Signal, Status, Tool};
+
+/// Compiles a pattern that is written in the source, where a mistake fails the first test.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the pattern is a constant")
+}

@@ -1,0 +1,206 @@
+//! Checks a brief, and fills what its fields leave open from its prose.
+
+use inkloop_proto::{Brief, Budget};
+
+use crate::{Intent, prose, text};
+
+pub const MAX_BYTES: usize = 64 * 1024;
+pub const MIN_WORDS: u32 = 10;
+pub const MAX_WORDS: u32 = 20_000;
+pub const MAX_SOURCES: usize = 200;
+pub const MAX_SOURCE_BYTES: usize = 200 << 20;
+const MAX_FIELD_CHARACTERS: usize = 200;
+const MAX_LIST_ITEMS: usize = 50;
+
+const LANGUAGES: [(&str, &str); 14] = [
+    ("en", "English"),
+    ("zh", "Chinese"),
+    ("zh-tw", "Traditional Chinese"),
+    ("zh-hant", "Traditional Chinese"),
+    ("ja", "Japanese"),
+    ("ko", "Korean"),
+    ("fr", "French"),
+    ("de", "German"),
+    ("es", "Spanish"),
+    ("pt", "Portuguese"),
+    ("it", "Italian"),
+    ("ru", "Russian"),
+    ("ar", "Arabic"),
+    ("nl", "Dutch"),
+];
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum BriefError {
+    #[error("the brief is empty; say what to write, such as \"a 300-word post about cold brew\"")]
+    Empty,
+    #[error(
+        "the brief is over the limit of 64 KB; shorten it, and pass long material with --source"
+    )]
+    TooLong,
+    #[error(
+        "a length of {0} words is out of range; ask for {MIN_WORDS} to {MAX_WORDS}, with --words if the brief was misread"
+    )]
+    Length(u32),
+    #[error("`{0}` is not a language code; use one such as en or zh")]
+    Language(String),
+    #[error("`{0}` is not an intent; use one of {choices}", choices = Intent::choices())]
+    Intent(String),
+    #[error(
+        "`{0}` is too long; keep to {MAX_LIST_ITEMS} items of {MAX_FIELD_CHARACTERS} characters, and say the rest in the brief"
+    )]
+    Field(&'static str),
+    #[error("the budget's `{0}` must be a number above 0; leave it out for no limit")]
+    Budget(&'static str),
+}
+
+/// The brief as a job will see it. A field that is set beats the prose.
+pub fn understand(asked: Brief) -> Result<Brief, BriefError> {
+    if asked.text.len() > MAX_BYTES {
+        return Err(BriefError::TooLong);
+    }
+    let text = text::clean(&asked.text).trim().to_owned();
+    if text::words(&text).next().is_none() {
+        return Err(BriefError::Empty);
+    }
+    let stated = prose::read(&text);
+    let (words, min_words, max_words) = match (asked.words, asked.min_words, asked.max_words) {
+        (None, None, None) => (stated.words, stated.min_words, stated.max_words),
+        (words, min, max) => (words.or(min).or(max), min, max),
+    };
+    if let Some(words) = words.filter(|words| !(MIN_WORDS..=MAX_WORDS).contains(words)) {
+        return Err(BriefError::Length(words));
+    }
+    let intent = asked.intent.trim().to_lowercase();
+    if !intent.is_empty() && intent.parse::<Intent>().is_err() {
+        return Err(BriefError::Intent(text::one_line(&intent, 40)));
+    }
+    Ok(Brief {
+        lang: language(if asked.lang.is_empty() { &stated.lang } else { &asked.lang })?,
+        keywords: list("keywords", asked.keywords, stated.keywords)?,
+        avoid: list("avoid", asked.avoid, stated.avoid)?,
+        channel: field("channel", asked.channel, stated.channel)?,
+        audience: field("audience", asked.audience, stated.audience)?,
+        tone: field("tone", asked.tone, stated.tone)?,
+        text,
+        words,
+        min_words,
+        max_words,
+        intent,
+    })
+}
+
+pub fn check_budget(budget: &Budget) -> Result<(), BriefError> {
+    match budget {
+        Budget { max_tokens: Some(0), .. } => Err(BriefError::Budget("max_tokens")),
+        Budget { deadline_seconds: Some(0), .. } => Err(BriefError::Budget("deadline_seconds")),
+        Budget { max_cost: Some(cost), .. } if !(cost.is_finite() && *cost > 0.0) => {
+            Err(BriefError::Budget("max_cost"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// "zh" for "zh-cn".
+pub fn primary_language(code: &str) -> &str {
+    code.split('-').next().unwrap_or(code)
+}
+
+/// What a prompt calls the language.
+pub fn language_name(code: &str) -> String {
+    let named = |code: &str| {
+        LANGUAGES.iter().find(|(known, _)| *known == code).map(|(_, name)| (*name).to_owned())
+    };
+    named(code)
+        .or_else(|| named(primary_language(code)))
+        .unwrap_or_else(|| format!("the language with the code {code}"))
+}
+
+/// Whether length is counted in characters.
+pub fn counts_characters(code: &str) -> bool {
+    matches!(primary_language(code), "zh" | "ja")
+}
+
+fn language(asked: &str) -> Result<String, BriefError> {
+    let code = asked.trim().to_lowercase().replace('_', "-");
+    if let Some((code, _)) = LANGUAGES.iter().find(|(_, name)| name.eq_ignore_ascii_case(&code)) {
+        return Ok((*code).to_owned());
+    }
+    if matches!(code.as_str(), "cn" | "中文") {
+        return Ok("zh".to_owned());
+    }
+    let well_formed = primary_language(&code).len() == 2
+        && code.len() <= 12
+        && code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
+    if well_formed { Ok(code) } else { Err(BriefError::Language(text::one_line(asked, 40))) }
+}
+
+fn field(name: &'static str, asked: String, stated: Option<String>) -> Result<String, BriefError> {
+    Ok(list(name, vec![asked], stated.into_iter().collect())?.pop().unwrap_or_default())
+}
+
+fn list(
+    name: &'static str,
+    mut asked: Vec<String>,
+    stated: Vec<String>,
+) -> Result<Vec<String>, BriefError> {
+    asked.retain(|item| !item.trim().is_empty());
+    if asked.len() > MAX_LIST_ITEMS
+        || asked.iter().any(|item| item.chars().count() > MAX_FIELD_CHARACTERS)
+    {
+        return Err(BriefError::Field(name));
+    }
+    let chosen = if asked.is_empty() { stated } else { asked };
+    Ok(chosen
+        .iter()
+        .take(MAX_LIST_ITEMS)
+        .map(|item| text::one_line(item, MAX_FIELD_CHARACTERS))
+        .collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn brief(text: &str) -> Brief {
+        Brief { text: text.into(), ..Brief::default() }
+    }
+
+    #[test]
+    fn a_field_beats_the_prose() {
+        let prose = brief("写一篇600到800字的咖啡介绍");
+        let read = understand(prose.clone()).unwrap();
+        assert_eq!((read.words, read.max_words, read.lang.as_str()), (Some(700), Some(800), "zh"));
+
+        let flagged =
+            understand(Brief { words: Some(1500), lang: "EN_us".into(), ..prose }).unwrap();
+        assert_eq!(
+            (flagged.words, flagged.max_words, flagged.lang.as_str()),
+            (Some(1500), None, "en-us")
+        );
+    }
+
+    #[test]
+    fn understanding_twice_changes_nothing() {
+        let once =
+            understand(brief("A casual post\0 of no more than 300 words for new parents")).unwrap();
+        assert_eq!(understand(once.clone()), Ok(once));
+    }
+
+    #[test]
+    fn bad_briefs_are_named() {
+        for (asked, error) in [
+            (brief(" \n\0…"), BriefError::Empty),
+            (brief(&"a".repeat(MAX_BYTES + 1)), BriefError::TooLong),
+            (brief("Write 900000 words on tea"), BriefError::Length(900_000)),
+            (Brief { words: Some(0), ..brief("tea") }, BriefError::Length(0)),
+            (
+                Brief { lang: "klingon".into(), ..brief("tea") },
+                BriefError::Language("klingon".into()),
+            ),
+            (Brief { intent: "poem".into(), ..brief("tea") }, BriefError::Intent("poem".into())),
+            (Brief { tone: "x".repeat(201), ..brief("tea") }, BriefError::Field("tone")),
+        ] {
+            assert_eq!(understand(asked), Err(error));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Moves a job along its graphs.
+
+use inkloop_proto::{Cursor, JobState, Leg};
+
+use super::verdict;
+use crate::{
+    Signal, article,
+    graph::{END, Vertex},
+    playbook::{FINISH, INTAKE, Playbook},
+};
+
+/// Where the job stands.
+pub fn vertex<'a>(playbook: &'a Playbook, state: &JobState) -> Option<&'a Vertex> {
+    playbook.graph(&state.cursor().graph)?.nodes.get(&state.cursor().node)
+}
+
+/// The intent being worked on; in the closing graph, the last one.
+pub fn leg(state: &JobState) -> Option<&Leg> {
+    state.route().legs.iter().rev().nth(state.cursor().pending.len())
+}
+
+pub fn begin(playbook: &Playbook, state: &mut JobState) {
+    open(playbook, state, INTAKE);
+}
+
+pub(super) fn open(playbook: &Playbook, state: &mut JobState, graph: &str) {
+    let cursor = state.cursor.get_or_insert_default();
+    cursor.graph = graph.to_owned();
+    cursor.visits.clear();
+    enter(playbook, state, playbook.graph(graph).map_or(END, |graph| &graph.start));
+}
+
+/// Goes to a node, or past it when it is used up or does not apply.
+pub(super) fn enter<'a>(playbook: &'a Playbook, state: &mut JobState, mut name: &'a str) {
+    state.attempt = None;
+    let graph = playbook.graph(&state.cursor().graph);
+    let deep = leg(state).is_some_and(|leg| leg.deep);
+    let has_text = match state.cursor().graph == FINISH {
+        true => !article::delivered(state).is_empty(),
+        false => article::current_draft(state).is_some(),
+    };
+    let cursor = state.cursor.get_or_insert_default();
+    while let Some(vertex) = graph.and_then(|graph| graph.nodes.get(name)) {
+        let visits = cursor.visits.entry(name.to_owned()).or_default();
+        if let Some(bound) = vertex.bound.as_ref().filter(|bound| *visits >= bound.visits) {
+            name = &bound.then;
+            continue;
+        }
+        *visits += 1;
+        if (vertex.deep_only && !deep) || (vertex.run.needs_text() && !has_text) {
+            name = vertex.next.get(&Signal::Ok).unwrap_or(&vertex.failure);
+            continue;
+        }
+        cursor.node = name.to_owned();
+        cursor.moves += 1;
+        return;
+    }
+    leave(playbook, state);
+}
+
+fn leave(playbook: &Playbook, state: &mut JobState) {
+    let left = state.cursor().graph.clone();
+    if left == FINISH {
+        return verdict::conclude(state);
+    }
+    let intents = state.route().legs.iter().map(|leg| leg.intent.clone()).collect();
+    let Cursor { pending, .. } = state.cursor.get_or_insert_default();
+    if left == INTAKE {
+        *pending = intents;
+    }
+    if pending.is_empty() {
+        return open(playbook, state, FINISH);
+    }
+    let next = pending.remove(0);
+    state.earlier.extend(article::current_draft(state).cloned());
+    (state.draft, state.best) = (None, None);
+    open(playbook, state, &next);
+}

@@ -1,0 +1,186 @@
+//! The one transition function: (playbook, checkpoint, event) to the next checkpoint.
+
+mod cursor;
+mod ladder;
+mod verdict;
+
+use inkloop_proto::{Checkpoint, JobState, Step};
+
+pub use cursor::{begin, leg, vertex};
+pub use ladder::{Cause, Delay, Failure, MAX_FAILURES, Switch, choose_switch};
+pub use verdict::{PASS_MARK, is_better, passes};
+
+use crate::{
+    Node, Signal, Status,
+    graph::Vertex,
+    playbook::{FINISH, Playbook},
+};
+use ladder::Rung;
+
+/// The version of `Checkpoint` that this build writes.
+pub const CHECKPOINT_FORMAT: u32 = 1;
+
+/// What came of running the job's next node.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Done(Signal),
+    Failed(Failure),
+    /// From `recover`: what to turn to, if anything is left.
+    Recovered(Option<Switch>),
+}
+
+/// A transition, for the record and the schedule.
+#[derive(Debug, PartialEq)]
+pub struct Move {
+    pub step: Step,
+    pub delay: Delay,
+}
+
+/// The node to run next, or `None` once the job has ended.
+pub fn next_node(playbook: &Playbook, state: &JobState) -> Option<Node> {
+    if !state.ending.is_empty() {
+        return None;
+    }
+    match state.attempt().escalation {
+        Some(_) => Some(Node::Recover),
+        None => vertex(playbook, state).map(|vertex| vertex.run),
+    }
+}
+
+pub fn status(checkpoint: &Checkpoint) -> Status {
+    let open = if checkpoint.position == 0 { Status::Queued } else { Status::Running };
+    checkpoint.state().ending.parse().unwrap_or(open)
+}
+
+/// Applies an event to the state of the checkpoint at `position`. Reads no clock, network or store.
+pub fn advance(playbook: &Playbook, state: &mut JobState, position: u32, event: Event) -> Move {
+    let (Some(node), Some(vertex)) = (next_node(playbook, state), vertex(playbook, state)) else {
+        return abort(
+            state,
+            position,
+            "the job stands at a node that its playbook lacks; submit it again",
+        );
+    };
+    let attempt = state.attempt.get_or_insert_default();
+    attempt.made += u32::from(node != Node::Recover);
+    let mut step = Step {
+        node: node.to_string(),
+        service: node.service().to_string(),
+        attempt: attempt.made,
+        level: attempt.level,
+        ..Step::default()
+    };
+    let mut delay = Delay::None;
+
+    let (outcome, detail) = match event {
+        Event::Failed(Failure { cause: Cause::Fatal, message }) if !vertex.run.only_learns() => {
+            fail(state, position, &message);
+            ("failed", message)
+        }
+        Event::Failed(Failure { cause: Cause::Budget | Cause::Fatal, message }) => {
+            stop(playbook, state, vertex, position, &message);
+            ("stopped", message)
+        }
+        Event::Recovered(Some(switch)) => {
+            step.level = 2;
+            ("switch", format!("{} switches {}", vertex.run, ladder::switch(attempt, switch)))
+        }
+        Event::Recovered(None) => {
+            step.level = 3;
+            ("degrade", degrade(playbook, state, vertex, position))
+        }
+        Event::Failed(_) if node == Node::Recover => {
+            step.level = 3;
+            ("degrade", degrade(playbook, state, vertex, position))
+        }
+        Event::Failed(failure) => {
+            let rung = ladder::climb(attempt, &failure, node.only_learns());
+            step.level = attempt.level;
+            let outcome;
+            (outcome, delay) = match rung {
+                Rung::Retry(delay) => ("retry", delay),
+                Rung::Wait(wait) => ("wait", Delay::Exactly(wait)),
+                Rung::Escalate => ("escalate", Delay::None),
+            };
+            (outcome, failure.message)
+        }
+        Event::Done(signal) => {
+            // Once there is text, a retry must not go back past it for the sake of a lesser loss.
+            if state.review.is_empty() && node.is_essential() {
+                state.resume_position = None;
+            }
+            cursor::enter(playbook, state, vertex.next.get(&signal).unwrap_or(&vertex.failure));
+            ("ok", if vertex.offline { "without a model or the web".into() } else { String::new() })
+        }
+    };
+    Move { step: Step { outcome: outcome.into(), detail, ..step }, delay }
+}
+
+/// Ends a job that cannot go on, whatever its node.
+pub fn abort(state: &mut JobState, position: u32, message: &str) -> Move {
+    fail(state, position, message);
+    Move { step: gateway_step("abort", "failed", message), delay: Delay::None }
+}
+
+pub fn cancel(state: &mut JobState, position: u32) -> Step {
+    state.resume_position.get_or_insert(position);
+    verdict::end(state, Status::Cancelled);
+    gateway_step("cancel", "cancelled", "")
+}
+
+/// Readies an earlier state to run again.
+pub fn resume(state: &mut JobState, verb: &str, detail: &str) -> Step {
+    state.attempt = None;
+    state.resume_position = None;
+    gateway_step(verb, "resumed", detail)
+}
+
+fn gateway_step(node: &str, outcome: &str, detail: &str) -> Step {
+    Step {
+        node: node.into(),
+        service: "gateway".into(),
+        attempt: 1,
+        outcome: outcome.into(),
+        detail: detail.into(),
+        ..Step::default()
+    }
+}
+
+fn fail(state: &mut JobState, position: u32, message: &str) {
+    state.error = message.to_owned();
+    state.resume_position.get_or_insert(position);
+    verdict::end(state, Status::Failed);
+}
+
+/// At a limit, the job wraps up with what it has.
+fn stop(playbook: &Playbook, state: &mut JobState, vertex: &Vertex, position: u32, message: &str) {
+    if state.cursor().graph == FINISH {
+        return cursor::enter(playbook, state, &vertex.failure);
+    }
+    state.stopped = true;
+    state.error = message.to_owned();
+    state.review.push(message.to_owned());
+    state.resume_position.get_or_insert(position);
+    cursor::open(playbook, state, FINISH);
+}
+
+/// Level 3: the node's failure edge.
+fn degrade(playbook: &Playbook, state: &mut JobState, vertex: &Vertex, position: u32) -> String {
+    let cause =
+        state.attempt().escalation.as_ref().map_or("", |escalation| &escalation.message).to_owned();
+    let loss = vertex.run.loss();
+    if !vertex.run.only_learns() {
+        let note = format!("{}: {loss} ({cause})", vertex.run);
+        if vertex.run.is_essential() {
+            state.review.push(note.clone());
+        }
+        state.degraded.push(note);
+        state.error = cause;
+        state.resume_position.get_or_insert(position);
+    }
+    cursor::enter(playbook, state, &vertex.failure);
+    loss.to_owned()
+}
+
+#[cfg(test)]
+mod tests;
