@@ -1,7 +1,5 @@
 //! Where a piece will appear, who will read it and how it should sound.
 
-use regex::Regex;
-
 use super::folded::{Folded, pattern};
 
 /// Platforms come before formats, so that a "LinkedIn newsletter" is for LinkedIn.
@@ -72,17 +70,30 @@ pub fn audience(brief: &Folded) -> Option<String> {
         r"\b(audience|readers|readership)( ?:| is| are| of) ?|\b(aimed at|targeted at|targeting|(written|intended) for|geared (to|towards?)) ",
         "|(受众|读者|目标(用户|人群|客户))(群体?)?(主要)?[:是为] ?|面向|写给",
     );
+    let technical = |end: usize| pattern!("^(对象|未来|过程|世界)").is_match(brief.after(end));
+    let mut labels = label.find_iter(&brief.text);
+    let labelled = labels.find(|label| !technical(label.end()) && !brief.in_topic(label.start()));
+    labelled.and_then(|label| value_at(brief, label.end())).or_else(|| people_served(brief))
+}
+
+/// "For small business owners", where that is said of the piece and not in pasted material.
+fn people_served(brief: &Folded) -> Option<String> {
     let people = pattern!(
         r"\bfor ((?:[a-z0-9'-]+ ){0,3}?(?:(?:beginner|reader|student|parent|developer|engineer|manager|executive|owner|",
         r"founder|customer|user|professional|teacher|investor|marketer|kid|teen|teenager|senior|adult|expert|buyer|",
-        r"leader|employee|newcomer|traveller|traveler|[a-z]+-year-old|\d+-year-old)s|children|people|women|men|audience))\b",
-        "|(?:给|适合|让)([^，,。;\n给]{2,16}?)(?:看|阅读|读)",
-        "|针对([^，,。;\n的]{0,12}(?:人群|用户|读者|学生|家长|新手|妈妈|白领|年轻人|客户|者))",
+        r"leader|employee|newcomer|traveller|traveler|year-old)s|children|people|women|men|audience)\b(?: who [^,.;\n]+)?)",
+        "|给([^，,。;\n给我]{2,16}?)(?:看|阅读|读)",
+        "|(?:针对|适合)([^，,。;\n的]{0,12}(?:人群|用户|学生|家长|新手|妈妈|白领|年轻人|孩子|客户|者))",
     );
-    let mut labels = label.find_iter(&brief.text);
-    let technical = |end: usize| pattern!("^(对象|未来|过程|世界)").is_match(brief.after(end));
-    let labelled = labels.find(|label| !technical(label.end()) && !brief.in_topic(label.start()));
-    labelled.and_then(|label| value_at(brief, label.end())).or_else(|| captured(brief, people))
+    let piece = pattern!(
+        r"\b(write|draft|explain|post|article|guide|overview|piece|copy|it)\b|写|文章|文案|内容"
+    );
+    let found = people.captures_iter(&brief.text).find(|found| {
+        let at = found.get_match().start();
+        let before = brief.before(at);
+        before.is_empty() || before.len() == at || piece.is_match(before)
+    })?;
+    brief.spelled(found.iter().skip(1).flatten().next()?.range()).filter(|value| is_short(value))
 }
 
 pub fn tone(brief: &Folded) -> Option<String> {
@@ -99,7 +110,12 @@ pub fn tone(brief: &Folded) -> Option<String> {
             label.find_iter(&brief.text).filter(|label| !brief.in_topic(label.start()));
         labels.find_map(|label| value_at(brief, label.end()))
     };
-    captured(brief, described).or_else(labelled).or_else(|| adjective(brief))
+    let description =
+        described.captures(&brief.text).and_then(|found| found.get(1).or(found.get(2)));
+    description
+        .and_then(|words| brief.spelled(words.range()))
+        .or_else(labelled)
+        .or_else(|| adjective(brief))
 }
 
 fn adjective(brief: &Folded) -> Option<String> {
@@ -127,12 +143,6 @@ fn adjective(brief: &Folded) -> Option<String> {
     brief.spelled(found.range())
 }
 
-/// The first group that the pattern captures.
-fn captured(brief: &Folded, pattern: &Regex) -> Option<String> {
-    let groups = pattern.captures(&brief.text)?;
-    brief.spelled(groups.iter().skip(1).flatten().next()?.range())
-}
-
 /// The phrase after a label, up to where the brief moves on.
 fn value_at(brief: &Folded, at: usize) -> Option<String> {
     let moves_on = pattern!(
@@ -141,7 +151,11 @@ fn value_at(brief: &Folded, at: usize) -> Option<String> {
     );
     let clause = brief.after(at);
     let length = moves_on.find(clause).map_or(clause.len(), |next| next.start());
-    brief.spelled(at..at + length).filter(|value| value.chars().count() <= LONGEST_VALUE)
+    brief.spelled(at..at + length).filter(|value| is_short(value))
+}
+
+fn is_short(value: &str) -> bool {
+    value.chars().count() <= LONGEST_VALUE
 }
 
 #[cfg(test)]
@@ -174,7 +188,10 @@ mod tests {
             ("写一篇面向大学生的理财文章", Some("大学生")),
             ("目标读者是年轻白领，800字", Some("年轻白领")),
             ("给小学生看的科普", Some("小学生")),
+            ("Explain tax for people who have never filed", Some("people who have never filed")),
             ("A recipe for pancakes", None),
+            ("Write a release. Acme makes tools for developers.", None),
+            ("要适合快速阅读，让人愿意读", None),
             ("讲讲面向对象编程", None),
         ] {
             assert_eq!(read(text).audience.as_deref(), audience, "{text}");

@@ -23,7 +23,7 @@ pub fn compile(source: &str) -> Regex {
 /// How far rules look from a cue, in bytes. The bound keeps reading linear.
 const REACH: usize = 240;
 const CLAUSE_ENDS: &str = ",，;。!?\n()";
-const SENTENCE_ENDS: &str = ";。!?\n";
+const SENTENCE_ENDS: &str = "。!?\n";
 
 /// Pairs of a traditional character and its simplified form, for those that rules look for.
 const SIMPLIFIED: &str = "寫写請请關关於于鍵键詞词語语氣气風风讀读眾众對对給给標标題题內内約约過过\

@@ -6,6 +6,9 @@ use crate::Intent;
 /// A question that wants more words than this wants an article.
 const LONGEST_ANSWER: u32 = 400;
 
+/// Verbs beyond these belong to pasted material.
+const MOST_VERBS: usize = 200;
+
 struct Order {
     intent: Intent,
     at: usize,
@@ -67,7 +70,7 @@ fn orders(brief: &Folded) -> Vec<Order> {
     let not_an_order = pattern!(
         r"\b(how|why|what|when|who|which|not|don't|never)\b|如何|怎么|怎样|为什么|不要|别|[描书手填特速大小]$"
     );
-    let orders = verbs.captures_iter(&brief.text).filter_map(|found| {
+    let orders = verbs.captures_iter(&brief.text).take(MOST_VERBS).filter_map(|found| {
         let verb = found.get(0)?;
         let after = brief.after(verb.end());
         if not_an_order.is_match(brief.before(verb.start()))
@@ -110,10 +113,10 @@ fn kind_of(brief: &Folded, at: usize) -> Kind {
     let nouns = pattern!(
         r"(?<prose>\b(post|article|essay|story|stories|copy|blog|tutorial|guide|e-?mail|newsletter|letter|speech|poem|novel|",
         r"review|description|release|announcement|tweet|thread|caption|piece|summary|introduction|bio|ad|screenplay|play|",
-        r"proposal|plan|outline|explainer|documentation|readme|(news|book) report|case study)s?\b",
+        r"landing page|tagline|slogan|headline|notice|memo|proposal|plan|outline|explainer|documentation|readme|(news|book) report|case study)s?\b",
         "|文章|文案|推文|软文|作文|散文|议论文|短文|长文|博客|博文|笔记|故事|小说|剧本|诗|稿|邮件|教程|指南|攻略|简介|",
-        "总结|方案|计划|心得|读后感|游记|日记|评测|测评|报道|公告|通知|帖子|文档|(述职|工作|实习)报告)",
-        r"|(?<report>\b(report|white ?paper|analysis|(literature|systematic) review|(research|academic|survey) paper)s?\b|报告|白皮书|综述|研报|论文)",
+        "总结|方案|计划|心得|读后感|游记|日记|评测|测评|报道|公告|通知|帖子|文档|(述职|工作|实习|读书)报告)",
+        r"|(?<report>\b(report|white ?paper|analysis|(literature|systematic) review|paper)s?\b|报告|白皮书|综述|研报|论文)",
         r"|(?<code>\b(function|code|regex|regular expression|unit test|parser|scraper|crawler|dockerfile|makefile|cli|snippet)s?\b|代码|函数|正则|爬虫|单元测试)",
         r"|(?<either>\b(script|program|class|query|module|component|app|tool|method|test)s?\b|脚本|程序|接口|组件|算法|插件|语句)",
     );
@@ -150,8 +153,11 @@ fn names_a_language(brief: &Folded, at: usize) -> bool {
         r"|\bc(\+\+|#|语言)|go语言",
     );
     let clause = brief.after(at);
-    let outside_topic =
-        language.find(clause).is_some_and(|name| !brief.in_topic(at + name.start()));
+    let outside_topic = language.find(clause).is_some_and(|name| {
+        let lead = &clause[..name.start()];
+        let purpose = lead.contains(" for ") && !lead.ends_with(" in ");
+        !purpose && !brief.in_topic(at + name.start())
+    });
     outside_topic || language.is_match(brief.before(at))
 }
 
@@ -199,6 +205,8 @@ mod tests {
                 "Write a Rust tutorial with code samples",
                 "Write about Java",
                 "Write a haiku",
+                "Write something for our Java coffee launch",
+                "Create a landing page for our CRM",
                 "Write a script for a YouTube video",
                 "Draft a post announcing our annual report",
                 "Research shows that naps help. Write an essay on it.",
@@ -209,6 +217,7 @@ mod tests {
                 "写一篇关于Python代码规范的文章",
                 "写一篇文章介绍这份报告",
                 "寫一篇議論文",
+                "写一篇读书报告",
                 "写一个短视频脚本",
                 "小红书文案：新款咖啡机",
             ],

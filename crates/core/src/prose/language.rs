@@ -44,35 +44,39 @@ fn requested(brief: &Folded) -> Option<&'static str> {
 }
 
 fn asks_in_english(before: &str, after: &str) -> bool {
-    let variety =
-        pattern!(r"((simplified|traditional|mandarin|plain|simple|fluent|british|american) )*$");
+    let variety = pattern!(
+        r"((simplified|traditional|mandarin|british|american|plain|simple|fluent|natural|standard|formal|clear|good)( and [a-z]+)? )*$"
+    );
     let before = &before[..variety.find(before).map_or(before.len(), |found| found.start())];
+    is_the_medium(before, after) || describes_the_piece(before, after)
+}
+
+/// "Write it in Chinese", but not "trends in Chinese cooking" or "how to count in Chinese".
+fn is_the_medium(before: &str, after: &str) -> bool {
+    let led = pattern!(r"(\b(in|into|use)|translate.* to) $|用 ?$");
     let stands_alone = pattern!(
-        r"^ ?($|:|[用写])|^ (about|on|for|with|that|to|of|and|in|please|only|using|explaining|describing)\b"
+        r"^( language)?( ?($|:|[用写])| (about|on|for|with|that|to|of|and|in|please|only|using|explaining|describing)\b)"
     );
-    if pattern!(r"(\b(in|into|use)|translate.* to) $|用 ?$").is_match(before)
-        && stands_alone.is_match(after)
-    {
-        let topic = pattern!(
-            r"\b(how|why|not|don't|(say|count|think|speak)(ing)?)\b[^0-9]*$|[^0-9] words in $",
-            r"|\b(is|are|was|idioms|loanwords|phrases|verbs|tones|tenses|grammar|mistakes|greetings|fluen(t|cy)|degree|major) (written )?in $",
-        );
-        let ordered = pattern!(r"\b(write|written|answer|reply|respond|explain)( it)? in $");
-        return !topic.is_match(before)
-            || ordered.is_match(before)
-                && !before.contains("how")
-                && !before.contains("not ")
-                && !before.contains(" is ");
+    let topic = pattern!(
+        r"\b(how to|not|don't|(say|count|think|speak)(ing)?)\b[^0-9]*$|[^0-9] words in $",
+        r"|\b(is|are|was|idioms|loanwords|phrases|verbs|tones|tenses|grammar|mistakes|greetings|fluen(t|cy)|degree|major) (written )?in $",
+    );
+    led.is_match(before) && stands_alone.is_match(after) && !topic.is_match(before)
+}
+
+/// "Write a Chinese article", but not "a Chinese New Year post".
+fn describes_the_piece(before: &str, after: &str) -> bool {
+    if after.starts_with(" characters") {
+        return pattern!(r"\b(in|of|write) [0-9,]+ $").is_match(before);
     }
-    let piece = pattern!(
-        r"^(-language)? (blog post|article|post|essay|version|translation|copy|email|summary|report)($| (about|on|for|of|that|to)\b)"
-    );
     let ordered = pattern!(
-        r"^(an? )?$|\b(write|draft|create|produce|need|want|me) (an? |the )?([^ ]+[ -]word )?$"
+        r"^(an? )?$|\b(write|draft|create|produce|need|want|me) (an? |the )?([^ ]+[ -]words? )?$"
     );
-    ordered.is_match(before) && (piece.is_match(after) || after.starts_with("-language "))
-        || after.starts_with(" characters")
-            && pattern!(r"\b(in|of|write) [0-9,]+ $").is_match(before)
+    let piece = pattern!(
+        r"^-language |^ (blog post|(news )?article|news|press release|post|essay|version|translation|copy|e-?mail|letter|speech|",
+        r"summary|report|introduction|description|announcement)($| (about|on|for|of|that|to)\b)",
+    );
+    ordered.is_match(before) && piece.is_match(after)
 }
 
 fn asks_in_chinese(before: &str, after: &str) -> bool {
@@ -149,6 +153,8 @@ mod tests {
             ("Write a post about tea in Simplified Chinese.", "zh"),
             ("Write 500 words in Chinese about tea", "zh"),
             ("Write a Chinese article about tea", "zh"),
+            ("Write a 300 words Chinese press release for us", "zh"),
+            ("Explain why tea is bitter in clear and simple Japanese", "ja"),
             ("Tea. Language: French", "fr"),
             ("The notes are in English; write in Chinese", "zh"),
         ] {

@@ -1,7 +1,7 @@
 //! Settles on one length from all that a brief mentions.
 
 use super::folded::{Folded, pattern};
-use super::mention::{self, Bound, Scope};
+use super::mention::{self, Bound, PARTS, Scope};
 use super::number::{Amount, amounts};
 
 /// An English word with its space.
@@ -86,8 +86,9 @@ fn resized(brief: &Folded, amount: &Amount) -> Amount {
 /// The count in "5 parts of 200 words each".
 fn parts(brief: &Folded, earlier: &[Amount]) -> Option<f64> {
     let part = pattern!(
-        r"^[ -]([a-z]+ ){0,2}(part|section|chapter|paragraph|act|scene|episode|point|tip|step|item|",
-        r"post|article|essay|email|stor(y|ie)|entr(y|ie)|piece|version|description|caption|day)s?\b",
+        r"^[ -]([a-z]+ ){0,2}",
+        PARTS,
+        r"\b",
         "|^ ?(个.{0,4}(部分|章|节|段|点|方面|故事|版本|主题|案例)|部分|[章节段篇条幕集则封首点天])",
     );
     let mut counts =
@@ -144,6 +145,11 @@ mod tests {
             ("把这篇3000字的文章缩写到500字", 500),
             ("标题20字以内，正文800字", 800),
             ("A paper with a 150-word abstract, 3000 words", 3000),
+            ("Every country in Europe in 900 words", 900),
+            ("关于每个人的梦想的文章800字", 800),
+            ("Write 3 tweets, each 40 words", 120),
+            ("Make this 500 words", 500),
+            ("Introduction to Kubernetes in 600 words.", 600),
             ("Write 99999999999999 words", u32::MAX),
         ] {
             let stated = read(text);

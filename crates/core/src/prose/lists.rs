@@ -56,7 +56,7 @@ fn items(brief: &Folded, start: usize, labelled: bool) -> Vec<String> {
     }
     let sentence = brief.sentence_after(start);
     let separator = pattern!(
-        r#",? (and|or) |[,，、] ?|以及|或者?|[和与及]["“「]|["”」][和与及]|["”」] ?["“「]"#
+        r#",? (and|or) |[,，、;] ?|以及|或者?|[和与及]["“「]|["”」][和与及]|["”」] ?["“「]"#
     );
     let instruction = pattern!(
         r"^ ?(and|but|please|keep|use|make|write|include|mention|add|end|focus|be|avoid|do|don't|no|never|in|for|about|under)\b",
@@ -80,7 +80,10 @@ fn items(brief: &Folded, start: usize, labelled: bool) -> Vec<String> {
             pattern!(r#"^ ?["“「]?_+"#).find(item).map_or(item.len(), |quoted| quoted.end());
         let item_end = item[..quoted].find(')').filter(|_| !item.contains('(')).unwrap_or(quoted);
         items.extend(brief.spelled(start + from..start + from + item_end));
-        if separator.starts_with([',', '，']) && !commas_join {
+        let semicolons_join = labelled && !sentence[..end].contains([',', '，', '、']);
+        if separator.starts_with([',', '，']) && !commas_join
+            || separator.starts_with(';') && !semicolons_join
+        {
             break;
         }
         from = end + separator.len();
@@ -126,6 +129,8 @@ mod tests {
                 "Keywords: cold brew, Node.js and C++. Keep it short",
                 &["cold brew", "Node.js", "C++"],
             ),
+            ("Keywords: green tea; oat milk", &["green tea", "oat milk"]),
+            ("Keywords: tea, milk; something upbeat", &["tea", "milk"]),
             ("Keywords: tea, milk, 300 words", &["tea", "milk"]),
             ("A post (keywords: tea, milk) for Monday", &["tea", "milk"]),
             ("Keywords:\r\n- green tea\r\n- Matcha\r\nThanks", &["green tea", "Matcha"]),

@@ -31,6 +31,9 @@ const FILLER: &str = r"( ?(\b(of|is|to|at|be|length|word count|a|an|about|around
 const LABEL: &str = r"\b(word ?count|word limit|length|words:)|字数|篇幅";
 const ASKING: &str =
     r"\b(write|draft|compose|create|produce|generate|need|want|give)\b|写|生成|创作";
+/// What a piece can be divided into, or ordered several of.
+pub const PARTS: &str = "(part|section|chapter|paragraph|act|scene|episode|point|tip|step|item|post|\
+    article|essay|email|tweet|stor(y|ie)|entr(y|ie)|piece|version|description|caption)s?";
 const COMPONENT: &str = r"\b(title|headline|subtitle|heading|abstract|intro|introduction|conclusion|description|subject line|sentences?|paragraphs)\b|标题|摘要|导语|引言|开头|结尾|结语|句子";
 
 /// Below this, a count of words is more often the topic ("10 words to know", "十字路口").
@@ -51,7 +54,10 @@ pub fn read(brief: &Folded, amount: &Amount) -> Option<Mention> {
     let after = &following[unit.len()..];
     let around = Around { before, unit, after, bound: bound(before, unit, after) };
     let is_length = if unit.is_empty() { around.implies_words() } else { !around.is_topic(amount) };
-    if !is_length || around.is_another_text() || around.is_component() {
+    // In a brief of one clause, "Introduction to tea in 600 words", the introduction is the piece.
+    let clause_length = before.len() + amount.span.len() + following.len();
+    let only_clause = brief.text.trim_end_matches(['.', '。', ' ', '\n']).len() <= clause_length;
+    if !is_length || around.is_another_text() || around.is_component(only_clause) {
         return None;
     }
     let in_characters = unit.contains("char") && !unit.contains("chinese") || unit.contains("字符");
@@ -152,17 +158,18 @@ impl Around<'_> {
         let Some(cue) = referred.find(self.before) else { return false };
         // "Write my 500-word essay" and "from 600 to 800 words" still order a length.
         let lead = self.before[..cue.start()].trim_end();
-        let ordered = ["write", "draft", "ranging", "range", "anywhere", "写"];
+        let ordered = ["write", "draft", "make", "keep", "ranging", "range", "anywhere", "写"];
         !ordered.iter().any(|verb| lead.ends_with(verb)) || lead.ends_with("rewrite")
     }
 
     /// The length of a title, an abstract or the like, beside the piece itself.
-    fn is_component(&self) -> bool {
+    fn is_component(&self, only_clause: bool) -> bool {
         let named_before = pattern!("(", COMPONENT, ")[^0-9]{0,20}$").find(self.before);
         if let Some(name) = named_before {
             let piece = pattern!(ASKING, "|自拟|正文|全文|文章|each|每");
             let added = pattern!(r"\b(with|plus|including) (an?|the) $|(附|含|包括)[^的]*$");
-            return !piece.is_match(self.before) || added.is_match(&self.before[..name.start()]);
+            let is_the_piece = only_clause || piece.is_match(self.before);
+            return !is_the_piece || added.is_match(&self.before[..name.start()]);
         }
         let added = pattern!(
             r"\b(with|plus|includ(e|ing)|add) (an? )?$|(附|含|包括|加)[上带]?(一[个段])?$"
@@ -175,15 +182,19 @@ impl Around<'_> {
         let total_before = pattern!(
             r"(\b(total(l?ing)?|overall|altogether)\b|全文|全篇|总|共|合计)[^0-9每]{0,16}$"
         );
-        let each_before = pattern!(r"(\b(each|every|per)\b|每[^天日周月年]|各)[^0-9]{0,40}$");
+        let each_before = pattern!(
+            r"(\b(each|every|per) ([a-z]+ )?",
+            PARTS,
+            r"\b|^each\b|\b(with|and|keep|make) each\b",
+            "|每一?个?小?([篇段章节条幕集则封首点]|部分|故事|案例|方面))[^0-9]{0,40}$|(各|每个)(写|约|不少于|不超过)?$",
+        );
         let each_after =
             pattern!(r"^( long)? (each|apiece|per|for each)\b|^ ?(/|每|一[篇段章条]$)");
         let total_after = pattern!(r"^ (in )?(total|all|overall)\b");
         if total_after.is_match(self.after) || total_before.is_match(self.before) {
             return Scope::Total;
         }
-        let each = each_before.find(self.before).map(|cue| &self.before[cue.start()..]);
-        if each_after.is_match(self.after) || each.is_some_and(|since| !since.contains("write")) {
+        if each_after.is_match(self.after) || each_before.is_match(self.before) {
             return Scope::EachPart;
         }
         Scope::Piece

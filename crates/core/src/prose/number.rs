@@ -70,8 +70,7 @@ fn in_digits(text: &str) -> Option<(f64, usize)> {
     let plain = digits.replace(|c| c == ',' || c == ' ' || c == '.' && point_groups, "");
     let value: f64 = plain.parse().ok()?;
     let rest = &text[digits.len()..];
-    let multiplier =
-        pattern!(r"^ ?([kw]\b|hundred|thousand|million|[百千万亿])(\d[百千]|\d\b)?");
+    let multiplier = pattern!(r"^ ?([kw]\b|hundred|thousand|million|[百千万亿])(\d[百千]|\d\b)?");
     let Some(found) = multiplier.captures(rest) else { return Some((value, digits.len())) };
     let scale = scale_of(&found[1])?;
     // "1万5" and "1万5千" are both 15,000.
@@ -99,6 +98,11 @@ fn in_english(text: &str) -> Option<(f64, usize)> {
         let place = |list: &str| list.split(' ').position(|name| name == word);
         place(UNDER_TWENTY).or_else(|| place(TENS).map(|i| 20 + 10 * i)).map(|n| n as f64)
     };
+    let half = " and a half thousand";
+    let first_word = text.split(|c: char| !c.is_ascii_lowercase()).next()?;
+    if text[first_word.len()..].starts_with(half) {
+        return Some((small(first_word)? * 1e3 + 500.0, first_word.len() + half.len()));
+    }
     let (mut total, mut group, mut last_scale) = (0.0, 0.0, f64::MAX);
     let (mut read, mut before_and) = (None, None);
     let mut at = 0;
@@ -186,6 +190,7 @@ mod tests {
             ("2-3k", 2000, 3000),
             ("800字至1000", 800, 1000),
             ("a thousand", 1000, 1000),
+            ("two and a half thousand", 2500, 2500),
             ("twenty-five hundred", 2500, 2500),
             ("one thousand two hundred and fifty", 1250, 1250),
             ("two hundred and three hundred", 200, 300),
