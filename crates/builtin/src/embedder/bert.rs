@@ -167,7 +167,7 @@ impl Bert {
 #[inline]
 fn gelu(x: f32) -> f32 {
     const TERMS: [f32; 7] =
-        [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270527e-3, 4.2282012e-2, 7.0523076e-2, 1.0];
+        [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270527e-3, 4.228201e-2, 7.0523076e-2, 1.0];
     // Past 5 the tail is nothing, and its sixteenth power would overflow.
     let z = (x.abs() * std::f32::consts::FRAC_1_SQRT_2).min(5.0);
     let tail = TERMS.iter().fold(0.0, |sum, term| sum * z + term).powi(16).recip();

@@ -4,6 +4,22 @@ const ABBREVIATIONS: [&str; 14] = [
     "approx", "co", "corp", "dr", "fig", "inc", "jr", "ltd", "mr", "mrs", "ms", "prof", "st", "vs",
 ];
 
+/// Words that promise another.
+const LEADING_WORDS: [&str; 18] = [
+    "a", "an", "and", "as", "at", "but", "by", "for", "from", "in", "its", "of", "on", "or",
+    "that", "the", "to", "with",
+];
+
+/// How well text could end at some place, from worst to best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Boundary {
+    Token,
+    LeadingWord,
+    Word,
+    Clause,
+    Sentence,
+}
+
 fn is_ideograph(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{20000}'..='\u{323AF}')
 }
@@ -18,11 +34,23 @@ pub fn count_words(text: &str) -> usize {
     words - citations + text.chars().filter(|c| is_ideograph(*c)).count()
 }
 
-/// Whether `text` ends a word, given the bytes that would follow it.
-pub fn ends_word(text: &str, next: &[u8]) -> bool {
-    let Some(last) = text.chars().next_back() else { return false };
-    let spaced = next.first().is_some_and(u8::is_ascii_whitespace);
-    is_ideograph(last) || (spaced && last.is_alphanumeric()) || matches!(next, [b',' | b';'])
+/// What `text` ends, given the bytes that would follow it.
+pub fn boundary(text: &str, next: &[u8]) -> Boundary {
+    if ends_sentence(text, next) {
+        return Boundary::Sentence;
+    }
+    let Some(last) = text.chars().next_back() else { return Boundary::Token };
+    let following = String::from_utf8_lossy(next);
+    // After a digit these may be inside a figure, such as 1,200 or 9:30.
+    if following.starts_with([',', ';', ':', '，', '；', '：']) && !last.is_ascii_digit() {
+        return Boundary::Clause;
+    }
+    let spaced = following.starts_with(char::is_whitespace) && last.is_alphanumeric();
+    if !spaced && !is_ideograph(last) {
+        return Boundary::Token;
+    }
+    let word = text.rsplit([' ', '"']).next().unwrap_or(text).to_lowercase();
+    if LEADING_WORDS.contains(&word.as_str()) { Boundary::LeadingWord } else { Boundary::Word }
 }
 
 /// Whether `text` ends a sentence, given the bytes that would follow it.

@@ -11,7 +11,7 @@ use inkloop_models::{ModelError, ModelErrorKind};
 use serde_json::Value;
 
 use super::Decoder;
-use super::boundaries::{ends_sentence, ends_word};
+use super::boundaries::{Boundary, boundary};
 use crate::failure::{Result, crashed};
 use grammar::Cursor;
 
@@ -48,13 +48,6 @@ pub fn write(decoder: &mut Decoder, schema: &Value) -> Result<Vec<u32>> {
         }
     }
     Ok(document.written)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Boundary {
-    Token,
-    Word,
-    Sentence,
 }
 
 /// A place where the current string could have been closed.
@@ -172,12 +165,7 @@ impl<'s> Document<'s, '_, '_> {
             return;
         }
         let vocabulary = self.decoder.vocabulary;
-        let (text, next) = (vocabulary.text(&self.written), vocabulary.bytes(next));
-        let boundary = match (ends_sentence(&text, next), ends_word(&text, next)) {
-            (true, _) => Boundary::Sentence,
-            (_, true) => Boundary::Word,
-            _ => Boundary::Token,
-        };
+        let boundary = boundary(&vocabulary.text(&self.written), vocabulary.bytes(next));
         self.stops.push(Stop {
             boundary,
             written: self.written.len(),

@@ -125,6 +125,9 @@ fn a_string_that_is_too_long_ends_at_a_sentence_or_a_word() {
         (english, 40, "It is light. It is very quiet."),
         (english, 27, "It is light."),
         (english, 9, "It is"),
+        ("It is very light and quiet", 22, "It is very light"),
+        ("It is light: very very quiet", 24, "It is light"),
+        ("It is very 1,200", 14, "It is very"),
         ("好好好。好好好好好", 7, "好好好。"),
         ("abcdefgh", 5, "abcde"),
     ];
