@@ -9,10 +9,12 @@ use crate::script::is_ideograph;
 use crate::terms;
 
 // Cosines of the built-in embedder.
-/// Close enough with no word in common, as across languages.
-const CLOSE: f32 = 0.40;
-/// Close enough when a word of the topic is there too.
-const NEAR: f32 = 0.25;
+/// Close enough with no word in common.
+const CLOSE: f32 = 0.50;
+/// The same across languages, where a shared word cannot be asked for.
+const CLOSE_ACROSS_LANGUAGES: f32 = 0.45;
+/// Close enough when words of the topic are there too.
+const NEAR: f32 = 0.30;
 
 /// What a brief says about the piece, not about its subject, and Chinese function words.
 static NOT_TOPIC: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,7 +34,9 @@ static NOT_TOPIC: LazyLock<Regex> = LazyLock::new(|| {
 /// `cosine` is their similarity, if there are vectors.
 pub fn is_relevant(query: &str, passage: &str, cosine: Option<f32>) -> bool {
     let cosine = cosine.filter(|cosine| cosine.is_finite());
-    if cosine.is_some_and(|cosine| cosine >= CLOSE) {
+    let close =
+        if is_chinese(query) == is_chinese(passage) { CLOSE } else { CLOSE_ACROSS_LANGUAGES };
+    if cosine.is_some_and(|cosine| cosine >= close) {
         return true;
     }
     let topic: HashSet<String> = terms(&NOT_TOPIC.replace_all(query, " "))
@@ -48,12 +52,16 @@ pub fn is_relevant(query: &str, passage: &str, cosine: Option<f32>) -> bool {
         })
         .count();
     let needed = match cosine {
-        Some(cosine) if cosine >= NEAR => 1,
         // The embedder does not know product names, so enough words overrule it.
-        Some(_) => topic.len().div_ceil(2).clamp(1, 4),
-        None => topic.len().div_ceil(4).clamp(1, 3),
+        Some(cosine) if cosine < NEAR => topic.len().div_ceil(2).clamp(1, 6),
+        _ => topic.len().div_ceil(3).clamp(1, 3),
     };
     shared >= needed
+}
+
+fn is_chinese(text: &str) -> bool {
+    text.chars().filter(|&c| is_ideograph(c)).count() * 4
+        > text.chars().filter(char::is_ascii_alphabetic).count()
 }
 
 #[cfg(test)]

@@ -30,8 +30,9 @@ pub(super) fn write(mut rows: Vec<Vec<String>>, header: Header, out: &mut Blocks
     let (titles, body) = rows.split_at(rows.iter().take_while(is_title).count());
     for (position, row) in titles.iter().enumerate() {
         let text = filled(row).collect::<Vec<_>>().join(" ");
+        let is_note = text.starts_with('#') || text.contains([':', '：']);
         let text = text.trim_start_matches("# ");
-        if position == 0 && header == Header::Likely {
+        if position == 0 && header == Header::Likely && !is_note {
             out.heading(1, text)
         } else {
             out.paragraph(text)

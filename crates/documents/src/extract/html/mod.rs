@@ -1,5 +1,6 @@
 //! Web pages: the text that a reader would take for the content.
 
+mod tables;
 mod visibility;
 
 use std::mem::take;
@@ -10,14 +11,13 @@ use regex::{Regex, bytes};
 use scraper::{ElementRef, Html, Node};
 
 use super::blocks::Blocks;
-use super::table::{self, Header};
 use crate::DocumentError;
 use crate::script::append_wrapped;
+use tables::{holds_data, write_table};
 use visibility::Visibility;
 
 /// The parser's time grows with the square of the nesting.
 const DEEPEST_NESTING: usize = 4_000;
-const WIDEST_SPAN: usize = 50;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
@@ -216,58 +216,6 @@ fn is_block(name: &str) -> bool {
         | "dl" | "dt" | "fieldset" | "figcaption" | "figure" | "footer" | "form" | "h1" | "h2" | "h3"
         | "h4" | "h5" | "h6" | "header" | "hr" | "html" | "li" | "main" | "ol" | "p" | "pre" | "section"
         | "summary" | "table" | "td" | "th" | "tr" | "ul" | "aside")
-}
-
-/// Old pages and emails use tables for layout; those are read as ordinary blocks.
-fn holds_data(table: ElementRef) -> bool {
-    let mut inside = table.descendent_elements().skip(1);
-    table.attr("role") != Some("presentation")
-        && !inside.any(|element| matches!(element.value().name(), "table" | "h1" | "h2" | "h3"))
-        && named(table, "tr").nth(1).is_some()
-        && named(table, "tr").any(|row| row.child_elements().nth(1).is_some())
-}
-
-fn write_table(element: ElementRef, visibility: &Visibility, out: &mut Blocks) {
-    if let Some(caption) =
-        named(element, "caption").find(|&caption| !visibility.is_skipped(caption))
-    {
-        out.paragraph(&visible_text(caption, visibility));
-    }
-    let is_shown = |element: &ElementRef| !visibility.is_skipped(*element);
-    let sections = element.child_elements().filter(is_shown);
-    let row_elements: Vec<_> =
-        sections.flat_map(|section| named(section, "tr")).filter(is_shown).collect();
-    let span = |cell: ElementRef, name| {
-        cell.attr(name).and_then(|n| n.parse().ok()).unwrap_or(1).clamp(1, WIDEST_SPAN)
-    };
-
-    let mut rows: Vec<Vec<String>> = Vec::new();
-    // For each column, how many more rows its last cell covers.
-    let mut covered: Vec<usize> = Vec::new();
-    for row_element in &row_elements {
-        let mut cells = row_element.child_elements().filter(is_shown);
-        let mut row = Vec::new();
-        loop {
-            let column = row.len();
-            if let Some(left) = covered.get_mut(column).filter(|left| **left > 0) {
-                *left -= 1;
-                row.push(
-                    rows.last().and_then(|above| above.get(column)).cloned().unwrap_or_default(),
-                );
-                continue;
-            }
-            let Some(cell) = cells.next() else { break };
-            row.push(visible_text(cell, visibility));
-            row.resize(column + span(cell, "colspan"), String::new());
-            covered.resize(covered.len().max(row.len()), 0);
-            covered[column..row.len()].fill(span(cell, "rowspan") - 1);
-        }
-        rows.push(row);
-    }
-    let is_marked = row_elements
-        .first()
-        .is_some_and(|row| named(*row, "th").count() > 1 && named(*row, "td").count() <= 1);
-    table::write(rows, if is_marked { Header::Marked } else { Header::Unmarked }, out);
 }
 
 #[cfg(test)]

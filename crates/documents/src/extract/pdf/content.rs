@@ -4,8 +4,10 @@
 //! operators, misplaces forms, and overflows the stack on a form that draws itself.
 
 use std::collections::HashMap;
+use std::io::{self, Read};
 
 use encoding_rs::Encoding;
+use flate2::read::ZlibDecoder;
 use pdf_extract::content::{Content, Operation};
 use pdf_extract::{Dictionary, Document, Object, ObjectId, Stream, dictionary};
 
@@ -28,7 +30,8 @@ pub(super) fn keep_only_text(document: &mut Document) -> Result<(), DocumentErro
             encoding: None,
             saved_encodings: Vec::new(),
         };
-        page.add(&page_content(document, page_id), inherited_resources(document, page_id), 0)?;
+        let content = page_content(document, page_id).ok_or_else(damaged)?;
+        page.add(&content, inherited_resources(document, page_id), 0)?;
         budget = page.budget;
         let resources = dictionary! { "Font" => page.fonts };
         let content = Content { operations: page.operations }.encode().map_err(|_| damaged())?;
@@ -42,15 +45,31 @@ pub(super) fn keep_only_text(document: &mut Document) -> Result<(), DocumentErro
     Ok(())
 }
 
-fn page_content(document: &Document, page: ObjectId) -> Vec<u8> {
+fn page_content(document: &Document, page: ObjectId) -> Option<Vec<u8>> {
     let ids = document.get_page_contents(page);
     let streams =
-        ids.iter().filter_map(|&id| document.get_object(id).and_then(Object::as_stream).ok());
-    streams.map(unpacked).collect::<Vec<_>>().join(&b'\n')
+        ids.iter().map(|&id| unpacked(document.get_object(id).and_then(Object::as_stream).ok()?));
+    Some(streams.collect::<Option<Vec<_>>>()?.join(&b'\n'))
 }
 
-fn unpacked(stream: &Stream) -> Vec<u8> {
-    stream.get_plain_content().unwrap_or_default()
+/// `None` for a corrupt stream, of which the parser would quietly keep the start.
+fn unpacked(stream: &Stream) -> Option<Vec<u8>> {
+    let filters = stream.filters().unwrap_or_default();
+    if let [outer @ .., b"FlateDecode"] = &filters[..] {
+        let outer: Vec<Object> = outer.iter().map(|name| Object::Name(name.to_vec())).collect();
+        let deflated = Stream::new(dictionary! { "Filter" => outer }, stream.content.clone())
+            .get_plain_content()
+            .ok()?;
+        let mut inflated = ZlibDecoder::new(&deflated[..]).take(UNPACKED_LIMIT);
+        let outcome = io::copy(&mut inflated, &mut io::sink());
+        // Some writers leave out the final checksum.
+        if outcome.is_err_and(|error| error.kind() != io::ErrorKind::UnexpectedEof)
+            || inflated.limit() == 0
+        {
+            return None;
+        }
+    }
+    stream.get_plain_content().ok()
 }
 
 fn entry<'a>(
@@ -135,11 +154,8 @@ impl<'a> Page<'a> {
         if let Ok(matrix) = form.dict.get(b"Matrix").and_then(Object::as_array) {
             self.push("cm", matrix.clone());
         }
-        self.add(
-            &unpacked(form),
-            entry(self.document, &form.dict, b"Resources").or(outer),
-            depth + 1,
-        )?;
+        let content = unpacked(form).ok_or_else(damaged)?;
+        self.add(&content, entry(self.document, &form.dict, b"Resources").or(outer), depth + 1)?;
         self.push("Q", Vec::new());
         Ok(())
     }

@@ -81,12 +81,18 @@ fn load(bytes: &[u8]) -> Result<Document, DocumentError> {
             .map_or(Ok(document), |updated| Document::load_mem(&updated))
     };
     match panics::catch(parse) {
-        Some(Ok(document)) if !document.is_encrypted() && !document.get_pages().is_empty() => {
-            Ok(document)
-        }
+        Some(Ok(document)) if !document.is_encrypted() && has_every_page(&document) => Ok(document),
         _ if is_locked() => Err(DocumentError::encrypted()),
         _ => Err(damaged()),
     }
+}
+
+/// The parser skips a page that it cannot find.
+fn has_every_page(document: &Document) -> bool {
+    let tree =
+        document.catalog().and_then(|catalog| catalog.get_deref(b"Pages", document)?.as_dict());
+    let declared = tree.and_then(|tree| tree.get_deref(b"Count", document)?.as_i64()).unwrap_or(1);
+    document.get_pages().len() as i64 >= declared.max(1)
 }
 
 /// The parser finds encryption settings only in an object of their own. If they are in the
@@ -144,7 +150,10 @@ fn stored_title(document: &Document) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use pdf_extract::{Dictionary, Document, Object, Stream, dictionary};
+    use pdf_extract::xref::XrefType;
+    use pdf_extract::{
+        Dictionary, Document, EncryptionVersion, Object, Permissions, Stream, dictionary,
+    };
 
     use crate::extract::{extract, text_of};
 
@@ -208,6 +217,43 @@ mod tests {
     fn reads_chinese_fonts_that_are_not_embedded() {
         let file = pdf(&["BT /U 10 Tf 12 TL 50 700 Td <54965561> Tj /G 10 Tf <BBFA41> ' ET"]);
         assert_eq!(text_of("a.pdf", file), "咖啡机A");
+    }
+
+    #[test]
+    fn only_a_password_to_open_refuses_a_file() {
+        let encrypted = |user_password| {
+            let mut document = Document::load_mem(&pdf(&["BT /E 10 Tf (Kettle) Tj ET"])).unwrap();
+            document.trailer.set("ID", vec![Object::string_literal("id"); 2]);
+            let version = EncryptionVersion::V2 {
+                document: &document,
+                owner_password: "owner",
+                user_password,
+                key_length: 128,
+                permissions: Permissions::empty(),
+            };
+            let state = version.try_into().unwrap();
+            document.encrypt(&state).unwrap();
+            let settings = document.get_encrypted().unwrap().clone();
+            document.trailer.set("Encrypt", settings);
+            document.reference_table.cross_reference_type = XrefType::CrossReferenceTable;
+            let mut bytes = Vec::new();
+            document.save_to(&mut bytes).unwrap();
+            extract("a.pdf", None, &bytes).map(|document| document.text)
+        };
+        assert_eq!(encrypted(""), Ok("Kettle".to_owned()));
+        assert_eq!(encrypted("secret"), Err(crate::DocumentError::encrypted()));
+    }
+
+    #[test]
+    fn a_corrupt_page_is_not_left_out_quietly() {
+        let page = "BT /E 10 Tf (Kettle) Tj ET ".repeat(20);
+        let mut document = Document::load_mem(&pdf(&[&page, &page])).unwrap();
+        document.compress();
+        let last = document.get_page_contents(document.get_pages()[&2])[0];
+        document.get_object_mut(last).unwrap().as_stream_mut().unwrap().content[12] ^= 0x55;
+        let mut bytes = Vec::new();
+        document.save_to(&mut bytes).unwrap();
+        assert_eq!(extract("a.pdf", None, &bytes), Err(super::damaged()));
     }
 
     #[test]
