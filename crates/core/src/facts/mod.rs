@@ -6,6 +6,7 @@
 
 mod dates;
 mod figures;
+mod meaning;
 mod numerals;
 mod quotations;
 mod ranges;

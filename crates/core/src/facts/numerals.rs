@@ -61,8 +61,8 @@ const SCALES: [(&str, f64); 6] = [
     ("dozen", 12.0),
     ("hundred", 1e2),
     ("thousand", 1e3),
-    ("million|mn|mln", 1e6),
-    ("billion|bn", 1e9),
+    ("million|mn|mln|mil.", 1e6),
+    ("billion|bn|bln|bil.", 1e9),
     ("trillion|tn", 1e12),
 ];
 

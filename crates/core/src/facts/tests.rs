@@ -75,6 +75,8 @@ fn what_follows_from_the_passage_passes() {
         ("两座工厂", "both plants"),
         ("20% off", "打八折"),
         ("第三季度", "Q3"),
+        ("70 or 80 people", "七八十人"),
+        ("头十年", "the first decade"),
     ] {
         assert_eq!(check(sentence, &["", passage]), [], "{sentence}");
     }
@@ -95,6 +97,8 @@ fn faults_are_spelled_as_in_the_sentence() {
         ("Buy the X300.", "the X200", figure("X300")),
         ("It has 4 plants.", "工厂位于四川。", figure("4")),
         ("It has 10 plants.", "工厂十分重要。", figure("10")),
+        ("每周三次", "周三开门", figure("三")),
+        ("It has 34 plants.", "三四家工厂", figure("34")),
         ("It opened in 1997.", "1998年", date("1997")),
         ("It opened in April.", "5 March", date("April")),
         ("于3月6日开业", "March 2024, 6 shops", date("3月6日")),
@@ -111,7 +115,7 @@ fn manners_of_speech_are_no_figures() {
         "2. See https://example.com/2024/15",
         "一些人一起来，十分高兴，万一下雨，千万不要一个人走。",
         "这是唯一一家独一无二的百货店，老百姓三三两两地来，数十万人都说好。",
-        "第二，星期三在四川零售。",
+        "第二，星期三在四川零售，周四升值。",
     ] {
         assert_eq!(check(sentence, &[]), [], "{sentence}");
     }
