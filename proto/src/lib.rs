@@ -23,6 +23,17 @@ impl Usage {
     }
 }
 
+impl Passage {
+    /// What is embedded and indexed: a passage often leaves its subject to its heading.
+    pub fn searchable(&self) -> String {
+        if self.heading.is_empty() {
+            self.text.clone()
+        } else {
+            format!("{}\n{}", self.heading, self.text)
+        }
+    }
+}
+
 impl Draft {
     pub fn written(&self) -> impl Iterator<Item = &Section> {
         self.sections.iter().filter(|section| !section.blob.is_empty())

@@ -1,1 +1,87 @@
-//! Postgres: the pool, migrations, jobs and blobs.
+//! Postgres: the pool, migrations, jobs and blobs. Other SQL lives with its table's owner.
+
+mod blobs;
+mod calls;
+mod error;
+mod jobs;
+mod projection;
+mod providers;
+mod workspaces;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use inkloop_core::playbook::Playbook;
+use sqlx::{
+    Connection, PgConnection, PgPool, SqlSafeStr,
+    migrate::{Migration, MigrationType, Migrator},
+    postgres::{PgConnectOptions, PgPoolOptions},
+};
+
+pub use blobs::hash;
+pub use calls::Call;
+pub use error::{Result, StoreError};
+pub use jobs::{Accepted, JobRecord};
+pub use providers::Health;
+
+/// Applied in order. A released one is never edited: its checksum is in users' databases.
+const MIGRATIONS: [(&str, &str); 1] = [("initial", include_str!("../migrations/0001_initial.sql"))];
+const CONNECTIONS: u32 = 16;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+type Playbooks = HashMap<(String, u32), Arc<Playbook>>;
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    /// A version never changes, so it is loaded once.
+    playbooks: Arc<Mutex<Playbooks>>,
+}
+
+impl Store {
+    /// Connects and migrates. Safe when many processes start at once.
+    pub async fn open(url: &str) -> Result<Self> {
+        let options: PgConnectOptions = url.parse()?;
+        let mut connection = connect(&options).await?;
+        let migrations = MIGRATIONS.iter().zip(1..).map(|(&(name, sql), version)| {
+            Migration::new(version, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
+        });
+        // An older replica keeps running through a rolling upgrade.
+        Migrator::with_migrations(migrations.collect())
+            .set_ignore_missing(true)
+            .run_direct(None, &mut connection, false)
+            .await?;
+        connection.close().await?;
+
+        let pool = PgPoolOptions::new()
+            .max_connections(CONNECTIONS)
+            .acquire_timeout(CONNECT_TIMEOUT)
+            .test_before_acquire(false)
+            .before_acquire(|connection, seen| {
+                // Only a connection that has lain idle is worth a round trip to test.
+                Box::pin(async move {
+                    Ok(seen.idle_for < Duration::from_millis(500)
+                        || connection.ping().await.is_ok())
+                })
+            })
+            .connect_lazy_with(options);
+        Ok(Self { pool, playbooks: Arc::default() })
+    }
+
+    pub fn pool(&self) -> &PgPool {
+        &self.pool
+    }
+
+    /// A connection outside the pool, for a lock that lasts as long as it does.
+    pub async fn session(&self) -> Result<PgConnection> {
+        connect(&self.pool.connect_options()).await
+    }
+}
+
+async fn connect(options: &PgConnectOptions) -> Result<PgConnection> {
+    let attempt = tokio::time::timeout(CONNECT_TIMEOUT, PgConnection::connect_with(options));
+    Ok(attempt.await.map_err(|_| sqlx::Error::PoolTimedOut)??)
+}

@@ -1,0 +1,181 @@
+CREATE TABLE workspaces (
+    name         text PRIMARY KEY,
+    daily_tokens bigint,
+    daily_cost   double precision,
+    created_at   timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE playbooks (
+    workspace  text NOT NULL REFERENCES workspaces,
+    version    integer NOT NULL,
+    -- 'shipped' for one that came with the binary.
+    origin     text NOT NULL,
+    document   jsonb NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (workspace, version)
+);
+
+CREATE TABLE jobs (
+    id              text COLLATE "C" PRIMARY KEY,
+    workspace       text NOT NULL REFERENCES workspaces,
+    idempotency_key text,
+    trace_id        text NOT NULL,
+    status          text NOT NULL,
+    open            boolean NOT NULL GENERATED ALWAYS AS (status IN ('queued', 'running')) STORED,
+    run             integer NOT NULL DEFAULT 0,
+    head_id         text NOT NULL,
+    head_position   integer NOT NULL DEFAULT 0,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    moved_at        timestamptz NOT NULL DEFAULT now(),
+    sweep_at        timestamptz NOT NULL DEFAULT now() + interval '5 seconds',
+    UNIQUE (workspace, idempotency_key)
+);
+CREATE INDEX jobs_by_workspace ON jobs (workspace, id);
+CREATE INDEX jobs_to_sweep ON jobs (sweep_at) WHERE open;
+
+-- inkloop.v1.Checkpoint, and its Step alone for listing.
+CREATE TABLE checkpoints (
+    workspace text NOT NULL,
+    job_id    text COLLATE "C" NOT NULL,
+    position  integer NOT NULL,
+    step      bytea,
+    body      bytea NOT NULL,
+    PRIMARY KEY (job_id, position)
+);
+
+-- Written once. `article` is an inkloop.v1.Article.
+CREATE TABLE endings (
+    workspace text NOT NULL,
+    job_id    text COLLATE "C" NOT NULL REFERENCES jobs,
+    run       integer NOT NULL,
+    status    text NOT NULL,
+    title     text NOT NULL,
+    words     integer NOT NULL,
+    article   bytea NOT NULL,
+    ended_at  timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (job_id, run)
+);
+
+-- The owner is a job's id, or an upload's.
+CREATE TABLE blobs (
+    workspace text NOT NULL,
+    owner     text COLLATE "C" NOT NULL,
+    hash      text COLLATE "C" NOT NULL,
+    content   bytea NOT NULL,
+    PRIMARY KEY (owner, hash)
+);
+
+-- Every paid model call. A usable reply is kept until its job is done, so that it is paid once.
+CREATE TABLE calls (
+    id            text COLLATE "C" PRIMARY KEY,
+    workspace     text NOT NULL,
+    job_id        text COLLATE "C" NOT NULL,
+    move          integer NOT NULL,
+    checkpoint_id text NOT NULL,
+    request       text NOT NULL,
+    reply         text,
+    truncated     boolean NOT NULL,
+    model         text NOT NULL,
+    input_tokens  bigint NOT NULL,
+    output_tokens bigint NOT NULL,
+    cost          double precision,
+    recorded_at   timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+CREATE INDEX calls_by_step ON calls (job_id, move);
+CREATE INDEX calls_by_day ON calls (workspace, recorded_at);
+
+-- Starts after a redelivery that were never cleared: each is a worker that died on the step.
+CREATE TABLE step_starts (
+    workspace     text NOT NULL,
+    job_id        text NOT NULL,
+    checkpoint_id text PRIMARY KEY,
+    starts        integer NOT NULL
+);
+
+-- The health of model providers, shared by all replicas. It holds nothing of any workspace.
+CREATE TABLE providers (
+    name         text PRIMARY KEY,
+    answered     boolean NOT NULL DEFAULT false,
+    failures     integer NOT NULL DEFAULT 0,
+    paused_until timestamptz,
+    down_since   timestamptz,
+    probe_at     timestamptz
+);
+
+CREATE UNLOGGED TABLE provider_slots (
+    provider   text NOT NULL,
+    slot       integer NOT NULL,
+    holder     text NOT NULL,
+    expires_at timestamptz NOT NULL,
+    PRIMARY KEY (provider, slot)
+);
+
+-- The research service's: fetched pages and search results, as JSON.
+CREATE TABLE web_cache (
+    workspace  text NOT NULL REFERENCES workspaces,
+    key        text NOT NULL,
+    format     integer NOT NULL,
+    body       text NOT NULL,
+    fetched_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (workspace, key)
+);
+
+-- The memory service's. A vector is little-endian f32, of unit length, from the named embedder.
+CREATE TABLE experiences (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    workspace  text NOT NULL REFERENCES workspaces,
+    job_id     text NOT NULL UNIQUE,
+    situation  text NOT NULL,
+    problem    text NOT NULL,
+    handling   text NOT NULL,
+    result     text NOT NULL,
+    lesson     text NOT NULL,
+    positive   boolean NOT NULL,
+    embedder   text NOT NULL,
+    vector     bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX experiences_by_workspace ON experiences (workspace, embedder);
+
+CREATE TABLE archive (
+    workspace  text NOT NULL REFERENCES workspaces,
+    job_id     text PRIMARY KEY,
+    title      text NOT NULL,
+    summary    text NOT NULL,
+    embedder   text NOT NULL,
+    vector     bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE documents (
+    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    workspace text NOT NULL REFERENCES workspaces,
+    name      text COLLATE "C" NOT NULL,
+    title     text NOT NULL,
+    hash      text NOT NULL,
+    embedder  text NOT NULL,
+    passages  integer NOT NULL,
+    read_on   text NOT NULL,
+    UNIQUE (workspace, name)
+);
+
+-- A passage belongs to a library document, or was gathered by a job.
+CREATE TABLE passages (
+    id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    workspace   text NOT NULL,
+    document_id bigint REFERENCES documents ON DELETE CASCADE,
+    job_id      text,
+    source      text NOT NULL,
+    title       text NOT NULL,
+    heading     text NOT NULL,
+    text        text NOT NULL,
+    read_on     text NOT NULL,
+    terms       text[] NOT NULL,
+    embedder    text NOT NULL,
+    vector      bytea NOT NULL,
+    CHECK ((document_id IS NULL) <> (job_id IS NULL))
+);
+CREATE INDEX passages_by_workspace ON passages (workspace, embedder, id);
+CREATE INDEX passages_by_document ON passages (document_id);
+CREATE INDEX passages_by_term ON passages USING gin (terms);
+CREATE UNIQUE INDEX gathered_once ON passages (workspace, md5(source), md5(text)) WHERE job_id IS NOT NULL;

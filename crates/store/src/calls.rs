@@ -1,0 +1,114 @@
+//! The ledger of paid model calls, and the record of steps that killed their worker.
+
+use inkloop_proto::{Checkpoint, JobState, Usage};
+
+use crate::{Result, Store};
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The checkpoint whose step paid for it.
+    pub checkpoint_id: String,
+    /// A hash of what was asked.
+    pub request: String,
+    /// `None` when the reply was unusable.
+    pub reply: Option<String>,
+    pub truncated: bool,
+    pub model: String,
+    pub usage: Usage,
+}
+
+impl Store {
+    /// Safe to repeat with the same id.
+    pub async fn record_call(&self, id: &str, state: &JobState, call: &Call) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO calls (id, workspace, job_id, move, checkpoint_id, request, reply, truncated, model,
+                                input_tokens, output_tokens, cost)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING",
+        )
+        .bind(id)
+        .bind(&state.workspace)
+        .bind(&state.job_id)
+        .bind(state.cursor().moves as i32)
+        .bind(&call.checkpoint_id)
+        .bind(&call.request)
+        .bind(&call.reply)
+        .bind(call.truncated)
+        .bind(&call.model)
+        .bind(call.usage.input_tokens as i64)
+        .bind(call.usage.output_tokens as i64)
+        .bind(call.usage.cost)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// The usable reply that this node already has to this request.
+    pub async fn recorded_call(&self, state: &JobState, request: &str) -> Result<Option<Call>> {
+        let row: Option<(String, String, bool, String, i64, i64, Option<f64>)> = sqlx::query_as(
+            "SELECT checkpoint_id, reply, truncated, model, input_tokens, output_tokens, cost FROM calls
+             WHERE workspace = $1 AND job_id = $2 AND move = $3 AND request = $4 AND reply IS NOT NULL
+             ORDER BY recorded_at LIMIT 1",
+        )
+        .bind(&state.workspace)
+        .bind(&state.job_id)
+        .bind(state.cursor().moves as i32)
+        .bind(request)
+        .fetch_optional(&self.pool)
+        .await?;
+        Ok(row.map(|(checkpoint_id, reply, truncated, model, input, output, cost)| Call {
+            usage: Usage {
+                calls: 1,
+                input_tokens: input as u64,
+                output_tokens: output as u64,
+                cost,
+            },
+            request: request.to_owned(),
+            reply: Some(reply),
+            checkpoint_id,
+            truncated,
+            model,
+        }))
+    }
+
+    /// Tokens and money since midnight UTC.
+    pub async fn spent_today(&self, workspace: &str) -> Result<(u64, f64)> {
+        let (tokens, cost): (i64, f64) = sqlx::query_as(
+            "SELECT coalesce(sum(input_tokens + output_tokens), 0)::bigint, coalesce(sum(cost), 0) FROM calls
+             WHERE workspace = $1 AND recorded_at >= date_trunc('day', now(), 'UTC')",
+        )
+        .bind(workspace)
+        .fetch_one(&self.pool)
+        .await?;
+        Ok((tokens as u64, cost))
+    }
+
+    pub async fn uncleared_starts(&self, checkpoint: &Checkpoint) -> Result<u32> {
+        let starts: Option<i32> =
+            sqlx::query_scalar("SELECT starts FROM step_starts WHERE checkpoint_id = $1")
+                .bind(&checkpoint.id)
+                .fetch_optional(&self.pool)
+                .await?;
+        Ok(starts.unwrap_or(0) as u32)
+    }
+
+    pub async fn record_start(&self, checkpoint: &Checkpoint) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO step_starts (workspace, job_id, checkpoint_id, starts) VALUES ($1, $2, $3, 1)
+             ON CONFLICT (checkpoint_id) DO UPDATE SET starts = step_starts.starts + 1",
+        )
+        .bind(&checkpoint.state().workspace)
+        .bind(&checkpoint.state().job_id)
+        .bind(&checkpoint.id)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn clear_starts(&self, checkpoint: &Checkpoint) -> Result<()> {
+        sqlx::query("DELETE FROM step_starts WHERE checkpoint_id = $1")
+            .bind(&checkpoint.id)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+}

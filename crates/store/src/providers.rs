@@ -1,0 +1,139 @@
+//! What all replicas know about a model provider. Times are the database's, so that they agree.
+
+use std::time::Duration;
+
+use crate::{Result, Store};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Health {
+    /// It has worked at some time, so an outage may pass.
+    pub answered: bool,
+    pub failures: u32,
+    /// What is left of a wait that it asked for.
+    pub paused_for: Duration,
+    pub down_for: Option<Duration>,
+}
+
+fn seconds(value: Option<f64>) -> Option<Duration> {
+    value.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default())
+}
+
+type HealthRow = (bool, i32, Option<f64>, Option<f64>);
+
+impl Store {
+    pub async fn provider_health(&self, name: &str) -> Result<Health> {
+        let row: Option<HealthRow> = sqlx::query_as(
+            "SELECT answered, failures, extract(epoch FROM paused_until - now())::float8,
+                    extract(epoch FROM now() - down_since)::float8
+             FROM providers WHERE name = $1",
+        )
+        .bind(name)
+        .fetch_optional(&self.pool)
+        .await?;
+        Ok(row.map_or_else(Health::default, |(answered, failures, paused, down)| Health {
+            answered,
+            failures: failures as u32,
+            paused_for: seconds(paused).unwrap_or_default(),
+            down_for: seconds(down),
+        }))
+    }
+
+    /// Writes nothing while all is well.
+    pub async fn provider_answered(&self, name: &str) -> Result<()> {
+        sqlx::query(
+            "WITH mended AS (
+                 UPDATE providers SET answered = true, failures = 0, down_since = NULL, probe_at = NULL
+                 WHERE name = $1 AND (failures > 0 OR NOT answered))
+             INSERT INTO providers (name, answered) SELECT $1, true
+             WHERE NOT EXISTS (SELECT FROM providers WHERE name = $1) ON CONFLICT DO NOTHING",
+        )
+        .bind(name)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    /// Counts a failure, and marks the provider down once `down_after` have come in a row.
+    pub async fn provider_failed(
+        &self,
+        name: &str,
+        down_after: u32,
+        probe_in: Duration,
+    ) -> Result<()> {
+        self.know_provider(name).await?;
+        sqlx::query(
+            "UPDATE providers SET failures = failures + 1, probe_at = now() + make_interval(secs => $3),
+                 down_since = coalesce(down_since, CASE WHEN failures + 1 >= $2 THEN now() END)
+             WHERE name = $1",
+        )
+        .bind(name)
+        .bind(down_after as i32)
+        .bind(probe_in.as_secs_f64())
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn pause_provider(&self, name: &str, wait: Duration) -> Result<()> {
+        self.know_provider(name).await?;
+        sqlx::query("UPDATE providers SET paused_until = greatest(paused_until, now() + make_interval(secs => $2)) WHERE name = $1")
+            .bind(name)
+            .bind(wait.as_secs_f64())
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
+    /// True for the one caller whose turn it is to try a provider that is down.
+    pub async fn claim_probe(&self, name: &str, next_in: Duration) -> Result<bool> {
+        let claim = sqlx::query(
+            "UPDATE providers SET probe_at = now() + make_interval(secs => $2) WHERE name = $1 AND probe_at <= now()",
+        );
+        Ok(claim.bind(name).bind(next_in.as_secs_f64()).execute(&self.pool).await?.rows_affected()
+            == 1)
+    }
+
+    /// Takes one of `limit` slots for `lease`, if one is free.
+    pub async fn take_slot(
+        &self,
+        provider: &str,
+        limit: u32,
+        holder: &str,
+        lease: Duration,
+    ) -> Result<bool> {
+        let taken = sqlx::query(
+            "INSERT INTO provider_slots (provider, slot, holder, expires_at)
+             SELECT $1, n, $3, now() + make_interval(secs => $4) FROM generate_series(1, $2) AS n
+             WHERE NOT EXISTS (SELECT FROM provider_slots WHERE provider = $1 AND slot = n AND expires_at > now())
+             ORDER BY random() LIMIT 1
+             ON CONFLICT (provider, slot) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at
+             WHERE provider_slots.expires_at <= now()",
+        )
+        .bind(provider)
+        .bind(limit as i32)
+        .bind(holder)
+        .bind(lease.as_secs_f64())
+        .execute(&self.pool)
+        .await?;
+        Ok(taken.rows_affected() == 1)
+    }
+
+    /// Keeps a slot for `lease` from now; zero frees it.
+    pub async fn hold_slot(&self, provider: &str, holder: &str, lease: Duration) -> Result<()> {
+        sqlx::query("UPDATE provider_slots SET expires_at = now() + make_interval(secs => $3) WHERE provider = $1 AND holder = $2")
+            .bind(provider)
+            .bind(holder)
+            .bind(lease.as_secs_f64())
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
+    async fn know_provider(&self, name: &str) -> Result<()> {
+        sqlx::query("INSERT INTO providers (name) VALUES ($1) ON CONFLICT DO NOTHING")
+            .bind(name)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! Workspaces and their playbook versions.
+
+use std::sync::{Arc, PoisonError};
+
+use inkloop_core::playbook::{Document, Playbook};
+use inkloop_proto::{UpdateWorkspaceRequest, Workspace};
+
+use crate::{Result, Store, StoreError};
+
+type WorkspaceRow = (String, Option<i64>, Option<f64>);
+
+fn workspace((name, daily_tokens, daily_cost): WorkspaceRow) -> Workspace {
+    Workspace { name, daily_tokens: daily_tokens.map(|tokens| tokens as u64), daily_cost }
+}
+
+fn shipped_playbook() -> Result<String> {
+    serde_json::to_string(Document::shipped())
+        .map_err(|error| StoreError::Damaged(error.to_string()))
+}
+
+impl Store {
+    /// False if it was there already.
+    pub async fn create_workspace(&self, name: &str) -> Result<bool> {
+        let created = sqlx::query(
+            "WITH created AS (INSERT INTO workspaces (name) VALUES ($1) ON CONFLICT DO NOTHING RETURNING name)
+             INSERT INTO playbooks (workspace, version, origin, document) SELECT name, 1, 'shipped', $2::jsonb FROM created",
+        );
+        Ok(created.bind(name).bind(shipped_playbook()?).execute(&self.pool).await?.rows_affected()
+            == 1)
+    }
+
+    /// After an upgrade, a workspace that runs the shipped playbook gets the new one as its next
+    /// version. Jobs under way keep theirs.
+    pub async fn adopt_shipped_playbook(&self) -> Result<()> {
+        sqlx::query(
+            "INSERT INTO playbooks (workspace, version, origin, document)
+             SELECT workspace, version + 1, 'shipped', $1::jsonb
+             FROM (SELECT DISTINCT ON (workspace) * FROM playbooks ORDER BY workspace, version DESC) AS current
+             WHERE origin = 'shipped' AND document <> $1::jsonb ON CONFLICT DO NOTHING",
+        )
+        .bind(shipped_playbook()?)
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
+    pub async fn workspace(&self, name: &str) -> Result<Option<Workspace>> {
+        let query =
+            sqlx::query_as("SELECT name, daily_tokens, daily_cost FROM workspaces WHERE name = $1");
+        Ok(query.bind(name).fetch_optional(&self.pool).await?.map(workspace))
+    }
+
+    pub async fn workspaces(&self) -> Result<Vec<Workspace>> {
+        let query =
+            sqlx::query_as("SELECT name, daily_tokens, daily_cost FROM workspaces ORDER BY name");
+        Ok(query.fetch_all(&self.pool).await?.into_iter().map(workspace).collect())
+    }
+
+    pub async fn update_workspace(
+        &self,
+        name: &str,
+        change: &UpdateWorkspaceRequest,
+    ) -> Result<Workspace> {
+        let row = sqlx::query_as(
+            "UPDATE workspaces SET daily_tokens = nullif(coalesce($2, daily_tokens), 0),
+                                   daily_cost = nullif(coalesce($3, daily_cost), 0)
+             WHERE name = $1 RETURNING name, daily_tokens, daily_cost",
+        )
+        .bind(name)
+        .bind(change.daily_tokens.map(|tokens| i64::try_from(tokens).unwrap_or(i64::MAX)))
+        .bind(change.daily_cost)
+        .fetch_one(&self.pool)
+        .await?;
+        Ok(workspace(row))
+    }
+
+    pub async fn current_playbook_version(&self, workspace: &str) -> Result<u32> {
+        let query = sqlx::query_scalar("SELECT max(version) FROM playbooks WHERE workspace = $1");
+        let version: i32 = query.bind(workspace).fetch_one(&self.pool).await?;
+        Ok(version as u32)
+    }
+
+    pub async fn playbook(&self, workspace: &str, version: u32) -> Result<Arc<Playbook>> {
+        let key = (workspace.to_owned(), version);
+        let loaded = || self.playbooks.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(playbook) = loaded().get(&key) {
+            return Ok(playbook.clone());
+        }
+        let text: Option<String> = sqlx::query_scalar(
+            "SELECT document::text FROM playbooks WHERE workspace = $1 AND version = $2",
+        )
+        .bind(workspace)
+        .bind(version as i32)
+        .fetch_optional(&self.pool)
+        .await?;
+        let document = serde_json::from_str(&text.unwrap_or_default())
+            .map_err(|error| StoreError::Damaged(format!("playbook version {version}: {error}")))?;
+        let playbook = Arc::new(Playbook::load(document)?);
+        loaded().insert(key, playbook.clone());
+        Ok(playbook)
+    }
+}
