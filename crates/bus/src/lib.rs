@@ -1,1 +1,85 @@
-//! JetStream: checkpoints, leases, asks and the worker loop.
+//! JetStream: checkpoints, leases, asks and the one worker loop that every service runs.
+
+mod ask;
+pub mod calls;
+pub mod clock;
+mod delay;
+mod dispatch;
+mod error;
+mod log;
+mod reconcile;
+mod step;
+mod topology;
+mod worker;
+
+use std::time::Duration;
+
+use async_nats::{ConnectOptions, ServerAddr, jetstream};
+use inkloop_store::Store;
+
+pub use ask::Ask;
+pub use error::{BusError, Result};
+pub use log::{Entry, first_checkpoint, next_checkpoint};
+pub use step::Step;
+pub use topology::pull;
+pub use worker::{Handler, Runtime, WorkerOptions};
+
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(4);
+
+/// A job's log and dispatches in JetStream, beside the database that can restore them.
+#[derive(Clone)]
+pub struct Bus {
+    client: async_nats::Client,
+    jetstream: jetstream::Context,
+    log: jetstream::stream::Stream<()>,
+    work: jetstream::stream::Stream<()>,
+    store: Store,
+}
+
+impl Bus {
+    /// Connects to one server, or to any of several separated by commas, and creates the streams.
+    pub async fn connect(urls: &str, store: Store) -> Result<Self> {
+        let parse = |url: &str| url.trim().parse::<ServerAddr>().map_err(BusError::nats);
+        let servers = urls.split(',').map(parse).collect::<Result<Vec<_>>>()?;
+        let options = match servers.first().map(|server| (server.username(), server.password())) {
+            Some((Some(user), Some(password))) => {
+                ConnectOptions::with_user_and_password(user.into(), password.into())
+            }
+            Some((Some(token), None)) => ConnectOptions::with_token(token.into()),
+            _ => ConnectOptions::new(),
+        };
+        let client = options
+            .name("inkloop")
+            .reconnect_delay_callback(|attempts| {
+                Duration::from_millis(50 * attempts.min(10) as u64)
+            })
+            .connect(servers)
+            .await
+            .map_err(BusError::nats)?;
+        let mut jetstream = jetstream::new(client.clone());
+        jetstream.set_timeout(REQUEST_TIMEOUT);
+        let log = jetstream.get_stream_no_info(topology::LOG).await.map_err(BusError::nats)?;
+        let work = jetstream.get_stream_no_info(topology::WORK).await.map_err(BusError::nats)?;
+        let bus = Self { client, jetstream, log, work, store };
+        bus.ensure_topology().await?;
+        Ok(bus)
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.client.connection_state() == async_nats::connection::State::Connected
+    }
+
+    /// Rises with each reconnection, after which JetStream may have lost something.
+    pub fn connections(&self) -> u64 {
+        self.client.statistics().connects.load(std::sync::atomic::Ordering::Relaxed)
+    }
+
+    /// Sends what is still buffered, such as a last acknowledgement.
+    pub async fn flush(&self) {
+        let _ = tokio::time::timeout(Duration::from_secs(1), self.client.flush()).await;
+    }
+}

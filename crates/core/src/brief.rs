@@ -7,8 +7,8 @@ use crate::{Intent, prose, text};
 pub const MAX_BYTES: usize = 64 * 1024;
 pub const MIN_WORDS: u32 = 10;
 pub const MAX_WORDS: u32 = 20_000;
-pub const MAX_SOURCES: usize = 200;
-pub const MAX_SOURCE_BYTES: usize = 200 << 20;
+const MAX_SOURCES: usize = 200;
+const MAX_SOURCE_BYTES: usize = 200 << 20;
 const MAX_FIELD_CHARACTERS: usize = 200;
 const MAX_LIST_ITEMS: usize = 50;
 
@@ -51,6 +51,10 @@ pub enum BriefError {
     Field(&'static str),
     #[error("the budget's `{0}` must be a number above 0; leave it out for no limit")]
     Budget(&'static str),
+    #[error(
+        "a job takes at most {MAX_SOURCES} sources and 200 MB; put the rest in the library with `inkloop library add`"
+    )]
+    Sources,
 }
 
 /// The brief as a job will see it. A field that is set beats the prose.
@@ -98,6 +102,10 @@ pub fn check_budget(budget: &Budget) -> Result<(), BriefError> {
         }
         _ => Ok(()),
     }
+}
+
+pub fn check_sources(count: usize, bytes: usize) -> Result<(), BriefError> {
+    if count > MAX_SOURCES || bytes > MAX_SOURCE_BYTES { Err(BriefError::Sources) } else { Ok(()) }
 }
 
 /// "zh" for "zh-cn".

@@ -51,6 +51,14 @@ impl Failure {
         Self { cause, message: text::one_line(&message.to_string(), 600) }
     }
 
+    /// For a service that is handed another's node.
+    pub fn misrouted(node: crate::Node) -> Self {
+        Self::new(
+            Cause::Permanent,
+            format!("`{node}` reached the wrong service; run one version of inkloop everywhere"),
+        )
+    }
+
     pub fn transient(message: impl std::fmt::Display) -> Self {
         Self::new(Cause::Transient { retry_after: None }, message)
     }

@@ -1,0 +1,136 @@
+//! Request and reply between services, on `inkloop.ask.<service>.<method>`.
+
+use std::{fmt::Display, time::Duration};
+
+use futures::StreamExt;
+use inkloop_core::Service;
+use inkloop_proto as proto;
+use prost::Message;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{Bus, BusError, Result};
+
+pub trait Ask: Message + Default + 'static {
+    type Reply: Message + Default;
+    const SERVICE: Service;
+    const METHOD: &'static str;
+    const TIMEOUT: Duration;
+}
+
+macro_rules! asks {
+    ($($service:ident $method:literal, $seconds:literal s: $request:ident -> $reply:ident;)*) => {
+        $(impl Ask for proto::$request {
+            type Reply = proto::$reply;
+            const SERVICE: Service = Service::$service;
+            const METHOD: &'static str = $method;
+            const TIMEOUT: Duration = Duration::from_secs($seconds);
+        })*
+    };
+}
+
+asks! {
+    Memory "search", 120 s: SearchMemoryRequest -> SearchMemoryResponse;
+    Memory "has_passages", 5 s: HasPassages -> HasPassagesReply;
+    Memory "find_passages", 60 s: FindPassages -> SearchLibraryResponse;
+    Memory "search_library", 120 s: SearchLibraryRequest -> SearchLibraryResponse;
+    Memory "index_document", 3600 s: IndexDocument -> AddDocumentResponse;
+    Memory "list_documents", 30 s: ListDocumentsRequest -> ListDocumentsResponse;
+    Memory "remove_documents", 120 s: RemoveDocumentsRequest -> RemoveDocumentsResponse;
+}
+
+const PING: &str = "ping";
+const PING_TIMEOUT: Duration = Duration::from_secs(1);
+
+fn subject(service: Service, method: &str) -> String {
+    format!("inkloop.ask.{service}.{method}")
+}
+
+impl Bus {
+    pub async fn ask<A: Ask>(&self, request: &A) -> Result<A::Reply> {
+        self.request(A::SERVICE, A::METHOD, request, A::TIMEOUT).await
+    }
+
+    pub async fn is_up(&self, service: Service) -> bool {
+        self.request::<proto::Ping>(service, PING, &proto::Ping {}, PING_TIMEOUT).await.is_ok()
+    }
+
+    /// Answers one kind of ask until the handle is dropped. Replicas share the requests.
+    pub async fn answer<A: Ask, E: Display, F>(
+        &self,
+        handle: impl Fn(A) -> F + Send + Sync + 'static,
+    ) -> Result<AbortOnDropHandle<()>>
+    where
+        F: Future<Output = std::result::Result<A::Reply, E>> + Send + 'static,
+    {
+        self.listen(subject(A::SERVICE, A::METHOD), handle).await
+    }
+
+    pub async fn answer_pings(&self, service: Service) -> Result<AbortOnDropHandle<()>> {
+        self.listen(
+            subject(service, PING),
+            |ping: proto::Ping| async move { Ok::<_, String>(ping) },
+        )
+        .await
+    }
+
+    async fn request<R: Message + Default>(
+        &self,
+        service: Service,
+        method: &str,
+        request: &impl Message,
+        timeout: Duration,
+    ) -> Result<R> {
+        if !self.is_connected() {
+            return Err(BusError::nats("not connected"));
+        }
+        let request = async_nats::Request::new()
+            .payload(request.encode_to_vec().into())
+            .timeout(Some(timeout));
+        let message = self
+            .client
+            .send_request(subject(service, method), request)
+            .await
+            .map_err(|_| BusError::Silent(service))?;
+        let garbled = |error: prost::DecodeError| {
+            BusError::Refused(format!("the {service} service's reply is garbled: {error}"))
+        };
+        match proto::AskReply::decode(message.payload).map_err(garbled)? {
+            proto::AskReply { error: Some(error), .. } => Err(BusError::Refused(error)),
+            proto::AskReply { body, .. } => R::decode(&*body).map_err(garbled),
+        }
+    }
+
+    async fn listen<A: Message + Default + 'static, R: Message, E: Display, F>(
+        &self,
+        subject: String,
+        handle: impl Fn(A) -> F + Send + Sync + 'static,
+    ) -> Result<AbortOnDropHandle<()>>
+    where
+        F: Future<Output = std::result::Result<R, E>> + Send + 'static,
+    {
+        let mut requests =
+            self.client.queue_subscribe(subject, "inkloop".into()).await.map_err(BusError::nats)?;
+        let client = self.client.clone();
+        Ok(AbortOnDropHandle::new(tokio::spawn(async move {
+            while let Some(message) = requests.next().await {
+                let (Some(reply_to), Ok(request)) = (message.reply, A::decode(message.payload))
+                else {
+                    continue;
+                };
+                let (client, answer) = (client.clone(), handle(request));
+                tokio::spawn(async move {
+                    let reply = match answer.await {
+                        Ok(reply) => proto::AskReply { body: reply.encode_to_vec(), error: None },
+                        Err(error) => {
+                            proto::AskReply { body: Vec::new(), error: Some(error.to_string()) }
+                        }
+                    };
+                    if let Err(error) = client.publish(reply_to, reply.encode_to_vec().into()).await
+                    {
+                        tracing::warn!(%error, "a reply could not be sent");
+                    }
+                });
+            }
+        })))
+    }
+}

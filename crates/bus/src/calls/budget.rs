@@ -1,0 +1,86 @@
+//! Refuses a call that would take a job or its workspace past a limit.
+
+use inkloop_core::flow::{Cause, Failure};
+
+use super::Provider;
+use crate::Step;
+
+/// What is left under one limit, and what to say when it is not enough.
+struct Allowance {
+    tokens: Option<u64>,
+    cost: Option<f64>,
+    whose: &'static str,
+    remedy: &'static str,
+}
+
+impl Step {
+    /// The output tokens that the budgets allow, up to `wanted`.
+    pub(super) async fn afford(
+        &self,
+        provider: &Provider,
+        input: u32,
+        wanted: u32,
+    ) -> Result<u32, Failure> {
+        let mut spent = *self.state.usage();
+        spent.add(&self.meter.usage);
+        let budget = self.state.budget();
+        let job = Allowance {
+            tokens: budget.max_tokens.map(|limit| limit.saturating_sub(spent.tokens())),
+            cost: budget.max_cost.map(|limit| limit - spent.cost.unwrap_or(0.0)),
+            whose: "the job's",
+            remedy: "`jobs retry` with a higher --max-tokens or --max-cost goes on from here",
+        };
+        let wanted = job.allow(provider, input, wanted)?;
+
+        let workspace = self.store().workspace(&self.state.workspace).await?.unwrap_or_default();
+        if workspace.daily_tokens.is_none() && workspace.daily_cost.is_none() {
+            return Ok(wanted);
+        }
+        let (tokens, cost) = self.store().spent_today(&workspace.name).await?;
+        let today = Allowance {
+            tokens: workspace.daily_tokens.map(|limit| limit.saturating_sub(tokens)),
+            cost: workspace.daily_cost.map(|limit| limit - cost),
+            whose: "the workspace's daily",
+            remedy: "raise it with `workspace set`, or wait for midnight UTC, then `jobs retry`",
+        };
+        today.allow(provider, input, wanted)
+    }
+}
+
+impl Allowance {
+    /// A cap is about twice what a reply needs, so under half of it a call is not worth making.
+    fn allow(&self, provider: &Provider, input: u32, wanted: u32) -> Result<u32, Failure> {
+        let spent = |kind: &str| {
+            Failure::new(
+                Cause::Budget,
+                format!("{} {kind} budget is used up; {}", self.whose, self.remedy),
+            )
+        };
+        let mut allowed = u64::from(wanted);
+        if let Some(left) = self.tokens {
+            allowed = allowed.min(left.saturating_sub(input.into()));
+            if allowed * 2 < wanted.into() {
+                return Err(spent("token"));
+            }
+        }
+        if let Some(left) = self.cost {
+            let Some(price) = provider.price else {
+                let model = &provider.model.profile().name;
+                return Err(Failure::new(
+                    Cause::Budget,
+                    format!(
+                        "a money budget needs a price for {model}; add it under [prices] in inkloop.toml"
+                    ),
+                ));
+            };
+            let after_input = left - price.of(input.into(), 0);
+            if after_input < price.of(0, u64::from(wanted).div_ceil(2)) {
+                return Err(spent("money"));
+            }
+            if price.output > 0.0 {
+                allowed = allowed.min((after_input / price.of(0, 1)) as u64);
+            }
+        }
+        Ok(allowed as u32)
+    }
+}

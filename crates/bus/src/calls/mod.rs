@@ -1,0 +1,211 @@
+//! How a handler calls a model: from the pinned playbook, within budget, and paid for once.
+
+mod budget;
+mod chain;
+mod prompt;
+mod slot;
+
+use std::time::Duration;
+
+use inkloop_core::{
+    Role, brief,
+    flow::{Cause, Failure},
+    text,
+};
+use inkloop_models::{ChatReply, ChatRequest, Finish, ModelError, ModelErrorKind, Output};
+use inkloop_proto::Usage;
+use inkloop_store::Call;
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use chain::{Models, Price, Provider};
+pub use prompt::passages_within;
+
+use crate::{Step, clock};
+
+const PROSE_TEMPERATURE: f32 = 0.6;
+const STRUCTURED_TEMPERATURE: f32 = 0.2;
+
+/// A prompt of the playbook's, and the values that it needs besides the brief.
+pub struct Prompt {
+    pub name: &'static str,
+    pub values: Value,
+}
+
+pub struct Prose {
+    pub text: String,
+    pub truncated: bool,
+}
+
+/// The form of a structured answer.
+pub struct Form<A> {
+    pub schema: Value,
+    /// The most that the answer can need.
+    tokens: u32,
+    is_usable: Box<dyn Fn(&A) -> bool + Send + Sync>,
+}
+
+impl<A: JsonSchema> Form<A> {
+    pub fn new(tokens: u32) -> Self {
+        let settings =
+            SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+        let schema = settings.into_generator().into_root_schema_for::<A>().to_value();
+        Self { schema, tokens, is_usable: Box::new(|_| true) }
+    }
+
+    /// Providers do not all hold a reply to its schema.
+    pub fn usable_if(self, test: impl Fn(&A) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_usable: Box::new(test), ..self }
+    }
+}
+
+impl Step {
+    /// Asks for about this many words.
+    pub async fn prose(&mut self, prompt: Prompt, words: u32) -> Result<Prose, Failure> {
+        let per_word =
+            if brief::primary_language(&self.state.brief().lang) == "en" { 2 } else { 3 };
+        self.text(prompt, words, Output::Prose { words: Some(words) }, words * per_word + 200).await
+    }
+
+    /// Asks for a text whose length is only a ceiling, as a program's is.
+    pub async fn prose_up_to(&mut self, prompt: Prompt, words: u32) -> Result<Prose, Failure> {
+        self.text(prompt, words, Output::Prose { words: None }, words * 4).await
+    }
+
+    pub async fn answer<A: DeserializeOwned>(
+        &mut self,
+        role: Role,
+        prompt: Prompt,
+        form: Form<A>,
+    ) -> Result<A, Failure> {
+        let Form { schema, tokens, is_usable } = form;
+        let output = Output::Structured {
+            name: prompt.name.into(),
+            schema,
+            plain: self.state.attempt().plain,
+        };
+        // A truncated answer is worthless, so a later attempt gets twice the room.
+        let tokens = tokens << self.state.attempt().made.min(1);
+        let request = self.request(role, &prompt, output, tokens, STRUCTURED_TEMPERATURE)?;
+        self.call(role, request, |text, _| match serde_json::from_str::<A>(text) {
+            Ok(answer) if is_usable(&answer) => Ok(answer),
+            Ok(_) => Err("its answer was empty or out of range".into()),
+            Err(error) => Err(format!("its answer was not the JSON asked for ({error})")),
+        })
+        .await
+    }
+
+    async fn text(
+        &mut self,
+        mut prompt: Prompt,
+        words: u32,
+        output: Output,
+        tokens: u32,
+    ) -> Result<Prose, Failure> {
+        prompt.values["words"] = words.into();
+        let request = self.request(Role::Write, &prompt, output, tokens, PROSE_TEMPERATURE)?;
+        self.call(Role::Write, request, |text, truncated| match text::count_words(text) {
+            0 => Err("its reply was blank".into()),
+            _ => Ok(Prose { text: text.trim().to_owned(), truncated }),
+        })
+        .await
+    }
+
+    fn request(
+        &self,
+        role: Role,
+        prompt: &Prompt,
+        output: Output,
+        max_tokens: u32,
+        temperature: f32,
+    ) -> Result<ChatRequest, Failure> {
+        let (system, user) = self.render(role, prompt)?;
+        Ok(ChatRequest {
+            caller: self.caller(),
+            system,
+            user,
+            output,
+            max_tokens,
+            temperature: Some(temperature),
+            timeout: Duration::ZERO,
+        })
+    }
+
+    async fn call<T>(
+        &mut self,
+        role: Role,
+        mut request: ChatRequest,
+        read: impl Fn(&str, bool) -> Result<T, String>,
+    ) -> Result<T, Failure> {
+        let key = inkloop_store::hash(format!("{}\0{}", request.system, request.user).as_bytes());
+        if let Some(call) = self.store().recorded_call(&self.state, &key).await?
+            && let Ok(value) = read(call.reply.as_deref().unwrap_or_default(), call.truncated)
+        {
+            // If an earlier checkpoint paid for it, that one has booked it.
+            if call.checkpoint_id == self.checkpoint_id {
+                self.meter.usage.add(&call.usage);
+            }
+            self.meter.model = call.model;
+            return Ok(value);
+        }
+
+        let (provider, reply) = self.call_chain(role, &mut request).await?;
+        let ChatReply { text, finish, tokens } = reply;
+        let (text, truncated) = (text::clean(&text), finish == Finish::Truncated);
+        let value = match finish {
+            Finish::Refused => Err((Cause::Permanent, "it refused the request".to_owned())),
+            _ => read(&text, truncated).map_err(|complaint| (Cause::Malformed, complaint)),
+        };
+        let (input_tokens, output_tokens) = (u64::from(tokens.input), u64::from(tokens.output));
+        let usage = Usage {
+            calls: 1,
+            input_tokens,
+            output_tokens,
+            cost: provider.price.map(|price| price.of(input_tokens, output_tokens)),
+        };
+        let (checkpoint_id, model) = (self.checkpoint_id.clone(), self.meter.model.clone());
+        self.meter.usage.add(&usage);
+        self.record(&Call {
+            checkpoint_id,
+            request: key,
+            reply: value.is_ok().then_some(text),
+            truncated,
+            model,
+            usage,
+        })
+        .await?;
+        self.meter.progressed |= value.is_ok();
+        value.map_err(|(cause, complaint)| {
+            Failure::new(cause, format!("the model {} was of no use: {complaint}; try another model, or reword the brief", self.meter.model))
+        })
+    }
+
+    /// The reply is paid for, so it is held for as long as Postgres is away.
+    async fn record(&self, call: &Call) -> Result<(), Failure> {
+        let id = clock::new_id();
+        loop {
+            match self.store().record_call(&id, &self.state, call).await {
+                Err(error) if error.is_passing() => {
+                    tokio::time::sleep(Duration::from_millis(250)).await
+                }
+                settled => return Ok(settled?),
+            }
+        }
+    }
+}
+
+/// Where a model's error puts a node on the ladder.
+pub fn failure(error: ModelError, waits_so_far: u32) -> Failure {
+    let cause = match error.kind {
+        ModelErrorKind::Unreachable => Cause::Transient { retry_after: None },
+        ModelErrorKind::Transient { retry_after } => Cause::Transient { retry_after },
+        ModelErrorKind::Timeout => Cause::Timeout,
+        ModelErrorKind::Throttled { retry_after } => {
+            Cause::Wait(retry_after.unwrap_or_else(|| crate::delay::after(waits_so_far + 1)))
+        }
+        ModelErrorKind::ContextOverflow => Cause::Overflow,
+        ModelErrorKind::Unusable | ModelErrorKind::Rejected => Cause::Permanent,
+    };
+    Failure::new(cause, error.message)
+}

@@ -1,0 +1,25 @@
+//! Time and ids, which pure code is given and never makes.
+
+use jiff::Timestamp;
+
+pub fn now_ms() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
+pub fn rfc3339(ms: i64) -> String {
+    Timestamp::from_second(ms / 1000).unwrap_or_default().to_string()
+}
+
+/// In UTC, as 2026-01-31.
+pub fn today() -> String {
+    Timestamp::now().strftime("%F").to_string()
+}
+
+/// Sorts by the time at which it was made.
+pub fn new_id() -> String {
+    uuid::Uuid::now_v7().to_string()
+}
+
+pub fn new_trace_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}

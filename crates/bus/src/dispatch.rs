@@ -1,0 +1,127 @@
+//! Dispatches: small messages that tell a worker to look at a job's log.
+
+use inkloop_core::{Node, Service, flow};
+use inkloop_proto::Checkpoint;
+
+use crate::{Bus, BusError, Result, log::found};
+
+/// The dispatches of one consumer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Queue {
+    /// `None` is the fallback subject, which the router serves.
+    service: Option<Service>,
+    pub trial: bool,
+}
+
+impl Queue {
+    pub fn of(service: Service) -> impl Iterator<Item = Self> {
+        let fallback = (service == Service::Router).then_some(None);
+        let services = [Some(service)].into_iter().chain(fallback);
+        services.flat_map(|service| [false, true].map(|trial| Self { service, trial }))
+    }
+
+    pub fn subject(self) -> String {
+        match self.service {
+            Some(service) => format!("inkloop.work.{service}.{}", self.lane()),
+            None => format!("inkloop.fallback.{}", self.lane()),
+        }
+    }
+
+    pub fn consumer(self) -> String {
+        format!("{}-{}", self.service.map_or("fallback", Service::name), self.lane())
+    }
+
+    fn lane(self) -> &'static str {
+        if self.trial { "trial" } else { "live" }
+    }
+}
+
+/// All that a dispatch says is in its subject: `<queue>.<job>.<sequence>-<checkpoint id>`.
+#[derive(Debug, PartialEq)]
+pub struct Dispatch {
+    pub job: String,
+    pub sequence: u64,
+    pub checkpoint: String,
+}
+
+impl Dispatch {
+    pub fn parse(subject: &str) -> Option<Self> {
+        let mut tokens = subject.rsplit('.');
+        let (sequence, checkpoint) = tokens.next()?.split_once('-')?;
+        let job = tokens
+            .next()
+            .filter(|job| job.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'))?;
+        Some(Self {
+            job: job.to_owned(),
+            sequence: sequence.parse().ok()?,
+            checkpoint: checkpoint.to_owned(),
+        })
+    }
+}
+
+impl Bus {
+    /// Makes sure that the checkpoint at this sequence has its one dispatch.
+    pub async fn dispatch(&self, checkpoint: &Checkpoint, sequence: u64) -> Result<()> {
+        if let Some((_, subject)) = self.address(checkpoint, sequence).await? {
+            self.publish_after(subject, Vec::new(), 0).await?;
+        }
+        Ok(())
+    }
+
+    /// Like `dispatch`, but also replaces a dispatch that its consumer has passed by, as
+    /// consumers do after JetStream has lost the tail of a stream.
+    pub(crate) async fn redispatch(&self, checkpoint: &Checkpoint, sequence: u64) -> Result<()> {
+        let Some((queue, subject)) = self.address(checkpoint, sequence).await? else {
+            return Ok(());
+        };
+        if self.publish_after(subject.clone(), Vec::new(), 0).await?.is_some() {
+            return Ok(());
+        }
+        let consumer = self.work.consumer_info(queue.consumer()).await.map_err(BusError::nats)?;
+        let waiting = found(self.work.get_last_raw_message_by_subject(&subject).await)?;
+        if let Some(skipped) =
+            waiting.filter(|message| message.sequence <= consumer.ack_floor.stream_sequence)
+        {
+            self.work.delete_message(skipped.sequence).await.map_err(BusError::nats)?;
+            self.publish_after(subject, Vec::new(), 0).await?;
+        }
+        Ok(())
+    }
+
+    async fn address(
+        &self,
+        checkpoint: &Checkpoint,
+        sequence: u64,
+    ) -> Result<Option<(Queue, String)>> {
+        let state = checkpoint.state();
+        if !flow::status(checkpoint).is_open() {
+            return Ok(None);
+        }
+        let playbook = self.store.playbook(&state.workspace, state.playbook_version).await?;
+        // A job that stands at no node goes to the fallback subject too, and is ended there.
+        let node = flow::next_node(&playbook, state).filter(|&node| node != Node::Recover);
+        let queue = Queue { service: node.map(Node::service), trial: state.trial };
+        Ok(Some((
+            queue,
+            format!("{}.{}.{sequence}-{}", queue.subject(), state.job_id, checkpoint.id),
+        )))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subject_is_read_or_refused() {
+        let expected = Dispatch { job: "a-1".into(), sequence: 42, checkpoint: "c-2".into() };
+        assert_eq!(Dispatch::parse("inkloop.work.writer.live.a-1.42-c-2"), Some(expected));
+        for junk in [
+            "inkloop.work.writer.live.junk",
+            "inkloop.fallback.live.a.x-y",
+            "inkloop.work.writer.live.*.1-c",
+        ] {
+            assert_eq!(Dispatch::parse(junk), None);
+        }
+    }
+}

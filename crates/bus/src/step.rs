@@ -1,0 +1,90 @@
+//! What a node's handler is given.
+
+use std::sync::Arc;
+
+use inkloop_core::{
+    Intent, Tool,
+    flow::{self, Failure},
+    playbook::Playbook,
+};
+use inkloop_models::Caller;
+use inkloop_proto::{Checkpoint, JobState, Leg, Usage};
+use inkloop_store::Store;
+
+use crate::{Bus, Runtime};
+
+/// One attempt at one node. Changes to `state` are kept only if the handler succeeds.
+pub struct Step {
+    pub state: JobState,
+    pub(crate) checkpoint_id: String,
+    pub(crate) playbook: Arc<Playbook>,
+    pub(crate) runtime: Runtime,
+    pub(crate) meter: Meter,
+}
+
+/// What an attempt used, which is kept even if it fails.
+#[derive(Debug, Default)]
+pub(crate) struct Meter {
+    pub usage: Usage,
+    pub model: String,
+    /// The option of a chain that was tried, and the chain's length.
+    pub chain: Option<(u32, u32)>,
+    /// A usable reply was stored, so the next attempt has less to do.
+    pub progressed: bool,
+}
+
+impl Step {
+    pub(crate) fn new(checkpoint: &Checkpoint, playbook: Arc<Playbook>, runtime: Runtime) -> Self {
+        let (state, checkpoint_id) = (checkpoint.state().clone(), checkpoint.id.clone());
+        Self { state, checkpoint_id, playbook, runtime, meter: Meter::default() }
+    }
+
+    pub fn bus(&self) -> &Bus {
+        &self.runtime.bus
+    }
+
+    pub fn store(&self) -> &Store {
+        self.runtime.bus.store()
+    }
+
+    /// The node must work without any model or the web.
+    pub fn is_offline(&self) -> bool {
+        flow::vertex(&self.playbook, &self.state).is_some_and(|vertex| vertex.offline)
+    }
+
+    /// How often the job has come to this node, this time included.
+    pub fn visit(&self) -> u32 {
+        self.state.cursor().visits.get(&self.state.cursor().node).copied().unwrap_or(1)
+    }
+
+    pub fn may_use(&self, tool: Tool) -> bool {
+        self.playbook
+            .graph(&self.state.cursor().graph)
+            .is_some_and(|graph| graph.tools.contains(&tool))
+    }
+
+    pub fn leg(&self) -> Leg {
+        flow::leg(&self.state).cloned().unwrap_or_default()
+    }
+
+    pub fn intent(&self) -> Intent {
+        self.leg().intent.parse().unwrap_or(Intent::Article)
+    }
+
+    pub fn caller(&self) -> Caller {
+        let node = flow::next_node(&self.playbook, &self.state).map(|node| node.to_string());
+        Caller { job: self.state.job_id.clone(), node: node.unwrap_or_default() }
+    }
+
+    /// Which of a chain of providers, other than models, the ladder has come to.
+    pub fn choose<'a, T>(&mut self, chain: &'a [T]) -> Option<&'a T> {
+        let option = (self.state.attempt().option as usize).min(chain.len().checked_sub(1)?);
+        self.meter.chain = Some((option as u32, chain.len() as u32));
+        chain.get(option)
+    }
+
+    /// Stores a text or message of this job's, and gives its hash.
+    pub async fn put_blob(&self, content: &[u8]) -> Result<String, Failure> {
+        Ok(self.store().put_blob(&self.state.workspace, &self.state.job_id, content).await?)
+    }
+}

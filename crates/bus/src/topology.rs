@@ -1,0 +1,93 @@
+//! The streams and consumers. They use nothing newer than NATS 2.9.
+
+use std::time::Duration;
+
+use async_nats::jetstream::{
+    self,
+    consumer::{AckPolicy, PullConsumer, pull},
+    stream::{self, DiscardPolicy, RetentionPolicy},
+};
+use futures::StreamExt;
+use inkloop_core::Service;
+
+use crate::{Bus, BusError, Result, dispatch::Queue};
+
+pub const LOG: &str = "INKLOOP_LOG";
+pub const WORK: &str = "INKLOOP_WORK";
+const PROJECTOR: &str = "projector";
+/// A killed worker's step is offered to another after this long.
+pub const ACK_WAIT: Duration = Duration::from_secs(6);
+/// A job that is still open when its log expires is restored from Postgres.
+const LOG_AGE: Duration = Duration::from_secs(24 * 3600);
+const PULL_EXPIRY: Duration = Duration::from_secs(2);
+
+impl Bus {
+    /// Creates whatever is missing, as everything is after the store is lost.
+    pub async fn ensure_topology(&self) -> Result<()> {
+        let log = stream::Config {
+            name: LOG.into(),
+            subjects: vec!["inkloop.log.*".into()],
+            max_age: LOG_AGE,
+            ..Default::default()
+        };
+        let work = stream::Config {
+            name: WORK.into(),
+            subjects: vec!["inkloop.work.>".into(), "inkloop.fallback.>".into()],
+            retention: RetentionPolicy::WorkQueue,
+            discard: DiscardPolicy::New,
+            ..Default::default()
+        };
+        for config in [log, work] {
+            self.jetstream.get_or_create_stream(config).await.map_err(BusError::nats)?;
+        }
+        self.projector_consumer().await?;
+        // Created up front, so that a service scaled to zero still has a lag to scale on.
+        for queue in Service::ALL.iter().flat_map(|&service| Queue::of(service)) {
+            self.consumer(queue).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn projector_consumer(&self) -> Result<PullConsumer> {
+        let config = pull::Config { ack_policy: AckPolicy::All, ..consumer_config(PROJECTOR) };
+        self.log.get_or_create_consumer(PROJECTOR, config).await.map_err(BusError::nats)
+    }
+
+    pub(crate) async fn consumer(&self, queue: Queue) -> Result<PullConsumer> {
+        let name = queue.consumer();
+        let config = pull::Config {
+            filter_subject: format!("{}.>", queue.subject()),
+            ..consumer_config(&name)
+        };
+        self.work.get_or_create_consumer(&name, config).await.map_err(BusError::nats)
+    }
+}
+
+/// Without limits: delayed naks would otherwise block healthy jobs. Checkpoints count attempts.
+fn consumer_config(name: &str) -> pull::Config {
+    pull::Config {
+        durable_name: Some(name.into()),
+        ack_policy: AckPolicy::Explicit,
+        ack_wait: ACK_WAIT,
+        max_deliver: -1,
+        max_ack_pending: -1,
+        ..Default::default()
+    }
+}
+
+/// Waits a moment for one message. Nothing is prefetched, so no lease runs out unread.
+pub async fn pull(consumer: &PullConsumer) -> Result<Option<jetstream::Message>> {
+    let request = async {
+        let mut batch = consumer
+            .batch()
+            .max_messages(1)
+            .expires(PULL_EXPIRY)
+            .messages()
+            .await
+            .map_err(BusError::nats)?;
+        batch.next().await.transpose().map_err(BusError::nats)
+    };
+    // A server that restarts forgets the request, and never says that it has expired.
+    let answered = tokio::time::timeout(PULL_EXPIRY + Duration::from_secs(1), request).await;
+    answered.map_err(|_| BusError::nats("a pull went unanswered"))?
+}

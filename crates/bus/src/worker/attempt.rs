@@ -1,0 +1,163 @@
+//! Runs a node once, and turns whatever comes of it into the next checkpoint.
+
+use std::{
+    panic::AssertUnwindSafe,
+    time::{Duration, Instant},
+};
+
+use futures::FutureExt;
+use inkloop_core::{
+    Node,
+    flow::{self, Cause, Delay, Event, Failure, Move},
+    playbook::FINISH,
+};
+use inkloop_proto::{Checkpoint, JobState};
+use tracing::Instrument;
+
+use super::Worker;
+use crate::{Result, Step, clock, delay, next_checkpoint, step::Meter};
+
+/// Workers that may die on one step before it runs alone, and before its job is ended.
+const DEATHS_TO_SUSPECT: u32 = 1;
+const DEATHS_TO_CONVICT: u32 = 4;
+
+impl Worker {
+    pub(super) async fn attempt(&self, head: &Checkpoint, redelivered: bool) -> Result<Checkpoint> {
+        if !redelivered {
+            return self.run(head).await;
+        }
+        let store = self.runtime.bus.store();
+        let deaths = store.uncleared_starts(head).await?;
+        let next = if deaths >= DEATHS_TO_CONVICT {
+            aborted(
+                head,
+                "this step kills every worker that runs it; check the workers' memory limit and logs, then `jobs retry`",
+            )
+        } else {
+            let _alone = if deaths >= DEATHS_TO_SUSPECT {
+                Some(self.runtime.quarantine.lock().await)
+            } else {
+                None
+            };
+            store.record_start(head).await?;
+            self.run(head).await?
+        };
+        if let Err(error) = store.clear_starts(head).await {
+            tracing::debug!(%error, "a start stays on record");
+        }
+        Ok(next)
+    }
+
+    async fn run(&self, head: &Checkpoint) -> Result<Checkpoint> {
+        let before = head.state();
+        let playbook =
+            self.runtime.bus.store().playbook(&before.workspace, before.playbook_version).await?;
+        let Some(node) = flow::next_node(&playbook, before) else {
+            return Ok(aborted(
+                head,
+                "the job stands at a node that its playbook lacks; submit it again",
+            ));
+        };
+
+        let started = Instant::now();
+        let mut step = Step::new(head, playbook.clone(), self.runtime.clone());
+        let span =
+            tracing::info_span!("step", job = before.job_id, trace_id = before.trace_id, %node);
+        let (mut state, event) =
+            match self.run_in_time(node, &mut step).instrument(span.clone()).await {
+                Ok(event) => (step.state, event),
+                Err(failure) if self.runtime.options.ladder || failure.cause == Cause::Budget => {
+                    (before.clone(), Event::Failed(failure))
+                }
+                Err(failure) => {
+                    (before.clone(), Event::Failed(Failure { cause: Cause::Fatal, ..failure }))
+                }
+            };
+        let skipped_a_provider = charge(&mut state, &step.meter);
+
+        let Move { step: mut record, delay } =
+            flow::advance(&playbook, &mut state, head.position, event);
+        record.ms = started.elapsed().as_millis() as u32;
+        record.input_tokens = step.meter.usage.input_tokens as u32;
+        record.output_tokens = step.meter.usage.output_tokens as u32;
+        record.model = step.meter.model;
+        if skipped_a_provider && record.detail.is_empty() {
+            record.detail = "skipped a provider that is down".into();
+        }
+        span.in_scope(|| {
+            tracing::info!(outcome = record.outcome, ms = record.ms, detail = record.detail, "step")
+        });
+
+        let not_before_ms = not_before(delay).min(deadline_ms(&state).unwrap_or(i64::MAX));
+        let next = Checkpoint { not_before_ms, ..next_checkpoint(head, state, record) };
+        Ok(match self.runtime.bus.fits(&next) {
+            true => next,
+            false => aborted(
+                head,
+                "the job's state outgrew a NATS message; raise the server's max_payload, then `jobs retry`",
+            ),
+        })
+    }
+
+    async fn run_in_time(
+        &self,
+        node: Node,
+        step: &mut Step,
+    ) -> std::result::Result<Event, Failure> {
+        let late = || {
+            Failure::new(
+                Cause::Budget,
+                "the job's deadline has passed; `jobs retry --deadline` gives it more time",
+            )
+        };
+        let left = match deadline_ms(&step.state)
+            .map(|deadline| u64::try_from(deadline - clock::now_ms()))
+        {
+            None => Duration::MAX,
+            Some(Ok(left @ 1..)) => Duration::from_millis(left),
+            Some(_) => return Err(late()),
+        };
+        let running = AssertUnwindSafe(self.handler.run(node, step)).catch_unwind();
+        let finished = tokio::time::timeout(left, running).await.map_err(|_| late())?;
+        finished.unwrap_or_else(|_| {
+            Err(Failure::new(
+                Cause::Permanent,
+                format!("`{node}` hit a bug in inkloop; the log says where"),
+            ))
+        })
+    }
+}
+
+/// Wrapping up is never late.
+fn deadline_ms(state: &JobState) -> Option<i64> {
+    state.deadline_ms.filter(|_| state.cursor().graph != FINISH)
+}
+
+/// Books what an attempt used. True if it passed over a provider.
+fn charge(state: &mut JobState, meter: &Meter) -> bool {
+    state.usage.get_or_insert_default().add(&meter.usage);
+    let attempt = state.attempt.get_or_insert_default();
+    let (option, options) = meter.chain.unwrap_or((attempt.option, attempt.options));
+    let skipped = option > attempt.option;
+    if skipped || meter.progressed {
+        (attempt.failures, attempt.timeouts) = (0, 0);
+    }
+    attempt.level = attempt.level.max(if skipped { 2 } else { 0 });
+    (attempt.option, attempt.options) = (option, options);
+    skipped
+}
+
+fn not_before(delay: Delay) -> i64 {
+    let wait = match delay {
+        Delay::None => return 0,
+        Delay::Backoff(failures) => delay::after(failures),
+        Delay::Exactly(wait) => wait,
+    };
+    clock::now_ms() + wait.as_millis() as i64
+}
+
+fn aborted(head: &Checkpoint, message: &str) -> Checkpoint {
+    let mut state = head.state().clone();
+    let step = flow::abort(&mut state, head.position, message).step;
+    next_checkpoint(head, state, step)
+}

@@ -1,0 +1,119 @@
+//! The checkpoint protocol for one dispatch: look, run, append, dispatch the head, acknowledge.
+
+use std::{sync::PoisonError, time::Duration};
+
+use async_nats::jetstream::{AckKind, Message};
+use inkloop_core::flow;
+use inkloop_proto::Checkpoint;
+
+use super::Worker;
+use crate::{BusError, Entry, Result, clock, dispatch::Dispatch, topology::ACK_WAIT};
+
+/// After an outage, or a checkpoint that this build cannot read.
+const TRY_LATER: Duration = Duration::from_secs(1);
+const APPEND_TRIES: u32 = 10;
+
+impl Worker {
+    pub(super) async fn deliver(&self, message: Message) {
+        let subject = message.subject.to_string();
+        let Some(dispatch) = Dispatch::parse(&subject) else {
+            tracing::warn!(subject, "dropping a message that is not a dispatch");
+            let _ = message.ack_with(AckKind::Term).await;
+            return;
+        };
+        let in_hand = || self.runtime.in_hand.lock().unwrap_or_else(PoisonError::into_inner);
+        if !in_hand().insert(subject.clone()) {
+            return;
+        }
+        let redelivered = message.info().is_ok_and(|info| info.delivered > 1);
+        let verdict = tokio::select! {
+            verdict = self.follow(&dispatch, redelivered) => verdict,
+            never = keep_lease(&message) => never,
+        };
+        let ack = verdict.unwrap_or_else(|error| {
+            tracing::warn!(job = dispatch.job, %error, "handing a step back");
+            AckKind::Nak(Some(TRY_LATER))
+        });
+        in_hand().remove(&subject);
+        // A lost acknowledgement only brings the dispatch back, stale.
+        let _ = message.ack_with(ack).await;
+    }
+
+    async fn follow(&self, dispatch: &Dispatch, redelivered: bool) -> Result<AckKind> {
+        let bus = &self.runtime.bus;
+        let Some(run) = bus.store().open_run(&dispatch.job).await? else { return Ok(AckKind::Ack) };
+        let head = match bus.head(&dispatch.job).await? {
+            Some(Entry { sequence, checkpoint: Some(head), .. })
+                if is_dispatched(dispatch, sequence, &head) && head.run == run =>
+            {
+                head
+            }
+            _ => return self.settle(dispatch).await,
+        };
+        if let Ok(early @ 1..) = u64::try_from(head.not_before_ms - clock::now_ms()) {
+            return Ok(AckKind::Nak(Some(Duration::from_millis(early))));
+        }
+
+        let next = tokio::select! {
+            next = self.attempt(&head, redelivered) => next?,
+            () = self.until_ended(&dispatch.job) => return Ok(AckKind::Ack),
+            () = self.hand_back.cancelled() => {
+                bus.store().clear_starts(&head).await?;
+                return Ok(AckKind::Nak(None));
+            }
+        };
+        match self.append(&next, dispatch.sequence).await? {
+            Some(sequence) => bus.dispatch(&next, sequence).await.map(|()| AckKind::Ack),
+            None => self.settle(dispatch).await,
+        }
+    }
+
+    /// The dispatch was stale, or the append lost. Whoever won may have died before dispatching.
+    async fn settle(&self, dispatch: &Dispatch) -> Result<AckKind> {
+        let bus = &self.runtime.bus;
+        bus.reconcile(&dispatch.job).await?;
+        match bus.head(&dispatch.job).await? {
+            Some(Entry { sequence, checkpoint: Some(head), .. })
+                if is_dispatched(dispatch, sequence, &head) =>
+            {
+                Ok(AckKind::Nak(Some(TRY_LATER)))
+            }
+            _ => Ok(AckKind::Ack),
+        }
+    }
+
+    /// Holds on to the result through a short outage of NATS.
+    async fn append(&self, next: &Checkpoint, after: u64) -> Result<Option<u64>> {
+        for _ in 1..APPEND_TRIES {
+            match self.runtime.bus.append(next, after).await {
+                Err(BusError::Nats(_)) => tokio::time::sleep(Duration::from_millis(300)).await,
+                settled => return settled,
+            }
+        }
+        self.runtime.bus.append(next, after).await
+    }
+
+    /// A cancelled job's model call is not worth finishing.
+    async fn until_ended(&self, job: &str) {
+        loop {
+            tokio::time::sleep(ACK_WAIT / 3).await;
+            let record = self.runtime.bus.store().job(job).await;
+            if record.is_ok_and(|record| {
+                record.is_none_or(|record| !flow::status(&record.head).is_open())
+            }) {
+                return;
+            }
+        }
+    }
+}
+
+fn is_dispatched(dispatch: &Dispatch, sequence: u64, head: &Checkpoint) -> bool {
+    sequence == dispatch.sequence && head.id == dispatch.checkpoint && flow::status(head).is_open()
+}
+
+async fn keep_lease(message: &Message) -> Result<AckKind> {
+    loop {
+        tokio::time::sleep(ACK_WAIT / 4).await;
+        let _ = message.ack_with(AckKind::Progress).await;
+    }
+}
