@@ -3,6 +3,7 @@
 //! Everything here is synchronous and does no I/O. A large file takes seconds of CPU, so async
 //! callers run [`extract`] on a blocking thread.
 
+mod citable;
 mod decode;
 mod error;
 mod extract;
@@ -14,13 +15,14 @@ mod script;
 mod sentences;
 mod terms;
 
+pub use citable::citable;
 pub use decode::decode;
 pub use error::DocumentError;
 pub use extract::{Document, extract, is_supported};
 pub use instructions::without_instructions;
 pub use passages::{Passage, passages};
 pub use rank::{KeywordIndex, fuse};
-pub use relevance::is_relevant;
+pub use relevance::{is_relevant, topic};
 pub use terms::terms;
 
 /// The largest file that is read.

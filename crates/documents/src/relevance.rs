@@ -30,6 +30,18 @@ static NOT_TOPIC: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// A brief as a search query. Its words about the piece itself would drown out its subject.
+pub fn topic(brief: &str) -> String {
+    const OPENERS: [&str; 8] = ["a", "an", "the", "about", "on", "for", "of", "me"];
+    let subject = NOT_TOPIC.replace_all(brief, " ");
+    let is_opener = |word: &&str| {
+        !word.contains(char::is_alphanumeric)
+            || OPENERS.iter().any(|opener| opener.eq_ignore_ascii_case(word))
+    };
+    let topic = subject.split_whitespace().skip_while(is_opener).collect::<Vec<_>>().join(" ");
+    if topic.is_empty() { brief.to_owned() } else { topic }
+}
+
 /// Whether `passage` is about what `query` asks for. The query may be a question or a whole brief.
 /// `cosine` is their similarity, if there are vectors.
 pub fn is_relevant(query: &str, passage: &str, cosine: Option<f32>) -> bool {
@@ -67,6 +79,16 @@ fn is_chinese(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_brief_becomes_a_query() {
+        assert_eq!(
+            topic("Write a 250-word blog post about descaling kettles"),
+            "descaling kettles"
+        );
+        assert_eq!(topic("写一篇关于绿茶的文章"), "绿茶");
+        assert_eq!(topic("Write a post"), "Write a post");
+    }
 
     #[test]
     fn only_the_subject_of_a_brief_counts() {

@@ -10,7 +10,7 @@ mod remote_embed;
 
 pub use chat::{ChatModel, ChatReply, ChatRequest, Finish, Output, Profile, Tokens};
 pub use client::http_client;
-pub use embed::Embedder;
+pub use embed::{Embedder, cosine};
 pub use error::{ModelError, ModelErrorKind};
 pub use http::{Endpoint, retry_after};
 pub use remote_chat::{Api, ChatOptions, JsonMode, remote_chat};

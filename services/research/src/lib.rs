@@ -1,3 +1,53 @@
 //! The research service: plans queries, gathers sources and digests them.
 
+mod cache;
+mod digest;
+mod gather;
+mod plan;
+mod read;
+mod select;
 pub mod web;
+
+use std::sync::Arc;
+
+use inkloop_bus::{Handler, Step};
+use inkloop_core::{
+    Node, Service,
+    flow::{Event, Failure},
+};
+use inkloop_models::Embedder;
+
+use crate::web::{Fetcher, SearchProvider};
+
+pub struct Research {
+    pub embedder: Arc<dyn Embedder>,
+    pub fetcher: Fetcher,
+    /// In the order in which the ladder tries them. Empty, the web is not searched.
+    pub search: Vec<SearchProvider>,
+    /// Queries, or fetches, that one job makes at once.
+    pub parallel: usize,
+}
+
+#[async_trait::async_trait]
+impl Handler for Research {
+    fn service(&self) -> Service {
+        Service::Research
+    }
+
+    async fn run(&self, node: Node, step: &mut Step) -> Result<Event, Failure> {
+        let signal = match node {
+            Node::Plan => self.plan(step).await,
+            Node::Gather => self.gather(step).await,
+            Node::Digest => digest::digest(step).await,
+            other => Err(Failure::misrouted(other)),
+        };
+        signal.map(Event::Done)
+    }
+}
+
+/// A model's list as distinct short lines.
+fn lines(items: &[String], most: usize) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let lines = items.iter().map(|item| inkloop_core::text::one_line(item, 200));
+    lines.filter(|line| !line.is_empty() && seen.insert(line.clone())).take(most).collect()
+}

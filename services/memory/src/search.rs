@@ -1,0 +1,158 @@
+//! Finds stored passages by meaning and keywords together.
+
+use inkloop_core::Origin;
+use inkloop_documents::{KeywordIndex, fuse, is_relevant};
+use inkloop_models::{Caller, cosine};
+use inkloop_proto::{self as proto, Passage};
+
+use crate::{
+    Memory, Result,
+    vectors::{self, Table},
+};
+
+/// From each of meaning and keywords, before they are ranked together.
+const CANDIDATES: usize = 150;
+/// Keeps a reply well inside a NATS message.
+const MOST_PASSAGES: usize = 200;
+
+struct Search<'a> {
+    workspace: &'a str,
+    query: &'a str,
+    vector: Option<&'a [f32]>,
+    library_only: bool,
+    limit: usize,
+}
+
+type Row = (String, String, String, String, String, bool, Option<Vec<u8>>);
+
+impl Memory {
+    pub(crate) async fn has_passages(
+        &self,
+        request: proto::HasPassages,
+    ) -> Result<proto::HasPassagesReply> {
+        Ok(proto::HasPassagesReply { any: self.any_passages(&request.workspace).await? })
+    }
+
+    pub(crate) async fn search_library(
+        &self,
+        request: proto::SearchLibraryRequest,
+    ) -> Result<proto::SearchLibraryResponse> {
+        let proto::SearchLibraryRequest { workspace, query, limit } = &request;
+        let vectors = self
+            .embed_queries(
+                workspace,
+                std::slice::from_ref(query),
+                &crate::command("library-search"),
+            )
+            .await?;
+        let search = Search {
+            workspace,
+            query,
+            vector: vectors.first().map(Vec::as_slice),
+            library_only: true,
+            limit: *limit as usize,
+        };
+        Ok(proto::SearchLibraryResponse { passages: self.search(search).await? })
+    }
+
+    /// The best passage for each query comes first, then the second best, and so on.
+    pub(crate) async fn find_passages(
+        &self,
+        request: proto::FindPassages,
+    ) -> Result<proto::SearchLibraryResponse> {
+        let proto::FindPassages { workspace, job_id, queries, limit_per_query, keywords_only } =
+            &request;
+        if !self.any_passages(workspace).await? {
+            return Ok(proto::SearchLibraryResponse::default());
+        }
+        let caller = Caller { job: job_id.clone(), node: "gather".into() };
+        let vectors = if *keywords_only {
+            Vec::new()
+        } else {
+            self.embed_queries(workspace, queries, &caller).await?
+        };
+        let mut ranked = Vec::new();
+        for (index, query) in queries.iter().enumerate() {
+            let vector = vectors.get(index).map(Vec::as_slice);
+            let search = Search {
+                workspace,
+                query,
+                vector,
+                library_only: false,
+                limit: *limit_per_query as usize,
+            };
+            ranked.extend(self.search(search).await?.into_iter().enumerate());
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        Ok(proto::SearchLibraryResponse {
+            passages: ranked.into_iter().map(|(_, passage)| passage).take(MOST_PASSAGES).collect(),
+        })
+    }
+
+    async fn any_passages(&self, workspace: &str) -> Result<bool> {
+        let query = sqlx::query_scalar("SELECT EXISTS (SELECT FROM passages WHERE workspace = $1)");
+        Ok(query.bind(workspace).fetch_one(self.store.pool()).await?)
+    }
+
+    /// Empty when this embedder has no vectors to compare them with.
+    async fn embed_queries(
+        &self,
+        workspace: &str,
+        queries: &[String],
+        caller: &Caller,
+    ) -> Result<Vec<Vec<f32>>> {
+        match self.index.refresh(Table::Passages, workspace).await? {
+            true => Ok(self.embedder.embed(queries, caller).await?),
+            false => Ok(Vec::new()),
+        }
+    }
+
+    async fn search(&self, search: Search<'_>) -> Result<Vec<Passage>> {
+        let Search { workspace, query, vector, library_only, limit } = search;
+        let near = match vector {
+            Some(vector) => {
+                self.index.nearest(Table::Passages, workspace, vector, CANDIDATES).await
+            }
+            None => Vec::new(),
+        };
+        // Rare terms weigh most in choosing the candidates, as they will in ranking them.
+        let rows: Vec<Row> = sqlx::query_as(
+            "WITH hits AS (SELECT p.id, 1.0 / count(*) OVER (PARTITION BY term) AS weight
+                           FROM unnest($3::text[]) AS term JOIN passages p ON p.terms @> ARRAY[term] AND p.workspace = $1),
+                  worded AS (SELECT id FROM hits GROUP BY id ORDER BY sum(weight) DESC, id DESC LIMIT $4)
+             SELECT source, title, heading, text, read_on, job_id IS NULL, CASE WHEN embedder = $6 THEN vector END FROM passages
+             WHERE workspace = $1 AND id = ANY($2 || ARRAY(SELECT id FROM worded)) AND (job_id IS NULL OR NOT $5)
+             ORDER BY job_id IS NULL DESC, id DESC",
+        )
+        .bind(workspace)
+        .bind(near.iter().map(|&(id, _)| id).collect::<Vec<_>>())
+        .bind(inkloop_documents::terms(query))
+        .bind(CANDIDATES as i64)
+        .bind(library_only)
+        .bind(self.embedder.name())
+        .fetch_all(self.store.pool())
+        .await?;
+
+        let (passages, cosines): (Vec<_>, Vec<_>) =
+            rows.into_iter().map(|row| candidate(row, vector)).unzip();
+        let texts: Vec<_> = passages.iter().map(Passage::searchable).collect();
+        let keyword = KeywordIndex::new(texts.iter().map(String::as_str)).scores(query);
+        let meaning: Vec<_> = cosines.iter().map(|cosine| cosine.unwrap_or_default()).collect();
+        let scores = fuse(&keyword, vector.map(|_| &*meaning));
+        let mut order: Vec<_> = (0..passages.len())
+            .filter(|&index| is_relevant(query, &texts[index], cosines[index]))
+            .collect();
+        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        Ok(order.into_iter().take(limit).map(|index| passages[index].clone()).collect())
+    }
+}
+
+fn candidate(
+    (source, title, heading, text, date, in_library, stored): Row,
+    query: Option<&[f32]>,
+) -> (Passage, Option<f32>) {
+    let origin = if in_library { Origin::Library } else { Origin::Earlier }.to_string();
+    let cosine =
+        query.zip(stored).map(|(query, stored)| cosine(query, &vectors::from_bytes(&stored)));
+    (Passage { source, title, heading, text, date, origin }, cosine)
+}

@@ -1,0 +1,217 @@
+//! Reads uploads, pages and search results as text.
+
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use inkloop_bus::{Step, clock};
+use inkloop_core::{
+    Origin,
+    flow::{Cause, Failure},
+    text,
+};
+use inkloop_proto::{Passage, StoredSource};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Research,
+    cache::Cache,
+    web::{Hit, SearchProvider, WebError, WebErrorKind},
+};
+
+const HITS_PER_QUERY: usize = 4;
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(20);
+const THROTTLE_WAIT: Duration = Duration::from_secs(2);
+
+/// A source's whole text.
+#[derive(Serialize, Deserialize)]
+pub struct Text {
+    pub source: String,
+    pub title: String,
+    pub body: String,
+    pub date: String,
+}
+
+#[derive(Default)]
+pub struct Supplied {
+    pub texts: Vec<Text>,
+    /// A line for each source that could not be read.
+    pub unread: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Results {
+    hits: Vec<Hit>,
+    date: String,
+}
+
+impl Text {
+    pub fn passages(&self, origin: Origin) -> Vec<Passage> {
+        let (source, title, date) =
+            (text::one_line(&self.source, 2000), self.title.clone(), self.date.clone());
+        inkloop_documents::citable(
+            &self.body,
+            &Passage { source, title, date, origin: origin.to_string(), ..Passage::default() },
+        )
+    }
+}
+
+impl From<WebError> for Failure {
+    fn from(error: WebError) -> Self {
+        // A search quota may not come back for a month, so a throttle uses attempts like any fault.
+        let cause = match error.kind {
+            WebErrorKind::Transient => Cause::Transient { retry_after: None },
+            WebErrorKind::Throttled { retry_after } => {
+                Cause::Transient { retry_after: retry_after.or(Some(THROTTLE_WAIT)) }
+            }
+            WebErrorKind::Permanent => Cause::Permanent,
+        };
+        Self::new(cause, error.message)
+    }
+}
+
+/// What this job has read already it does not read again; offline, anything stored will do.
+fn cache(step: &Step) -> (Cache<'_>, i64) {
+    let since_ms = if step.is_offline() { 0 } else { step.state.accepted_ms };
+    (Cache { store: step.store(), workspace: &step.state.workspace }, since_ms)
+}
+
+impl Research {
+    /// A page that may answer later is worth the ladder's retries, but must not cost the job its
+    /// other sources.
+    pub(crate) async fn read_supplied(&self, step: &Step) -> Result<Supplied, Failure> {
+        let reads: Vec<_> =
+            step.state.sources.iter().map(|source| self.read_source(step, source)).collect();
+        let reads: Vec<_> = stream::iter(reads).buffered(self.parallel).collect().await;
+        let may_retry = !step.is_offline() && step.state.attempt().made < 2;
+        let mut supplied = Supplied::default();
+        for (source, read) in step.state.sources.iter().zip(reads) {
+            match read {
+                Ok(text) => supplied.texts.push(text),
+                Err(failure)
+                    if source.url.is_empty() || matches!(failure.cause, Cause::Wait(_)) =>
+                {
+                    return Err(failure);
+                }
+                Err(failure) if may_retry && failure.cause != Cause::Permanent => {
+                    return Err(failure);
+                }
+                Err(failure) => {
+                    let copy: Option<Text> = cache(step).0.get(&page_key(&source.url), 0).await?;
+                    let fate = copy.as_ref().map_or("was left out".into(), |copy| {
+                        format!("was taken from a copy of {}", copy.date)
+                    });
+                    supplied.unread.push(format!(
+                        "gather: the source {} {fate} ({})",
+                        source.name, failure.message
+                    ));
+                    supplied.texts.extend(copy);
+                }
+            }
+        }
+        Ok(supplied)
+    }
+
+    /// Fails only if every query does.
+    pub(crate) async fn search_web(
+        &self,
+        step: &Step,
+        provider: &SearchProvider,
+        queries: &[String],
+    ) -> Result<Vec<Text>, Failure> {
+        let searches: Vec<_> = queries.iter().map(|query| search(step, provider, query)).collect();
+        let mut answers: Vec<_> = stream::iter(searches).buffered(self.parallel).collect().await;
+        if answers.iter().all(Result::is_err)
+            && let Some(Err(failure)) = answers.pop()
+        {
+            return Err(failure);
+        }
+        let mut seen: std::collections::HashSet<_> =
+            step.state.sources.iter().map(|source| source.url.clone()).collect();
+        let hits = answers.into_iter().flatten().flat_map(|Results { hits, date }| {
+            hits.into_iter().map(move |hit| (hit, date.clone()))
+        });
+        let reads: Vec<_> = hits
+            .filter(|(hit, _)| seen.insert(hit.url.clone()))
+            .map(|(hit, date)| self.read_hit(step, hit, date))
+            .collect();
+        Ok(stream::iter(reads).buffered(self.parallel).collect().await)
+    }
+
+    async fn read_source(&self, step: &Step, source: &StoredSource) -> Result<Text, Failure> {
+        if !source.url.is_empty() {
+            return self.read_page(step, &source.url).await;
+        }
+        let body =
+            step.store().text_blob(&step.state.workspace, &step.state.job_id, &source.blob).await?;
+        Ok(Text {
+            source: source.name.clone(),
+            title: source.title.clone(),
+            body,
+            date: clock::today(),
+        })
+    }
+
+    /// A page that cannot be fetched is represented by what the search provider quoted of it.
+    async fn read_hit(&self, step: &Step, hit: Hit, date: String) -> Text {
+        if hit.text.is_none()
+            && let Ok(page) = self.read_page(step, &hit.url).await
+        {
+            return Text {
+                title: if page.title.is_empty() { hit.title } else { page.title },
+                ..page
+            };
+        }
+        Text { source: hit.url, title: hit.title, body: hit.text.unwrap_or(hit.snippet), date }
+    }
+
+    async fn read_page(&self, step: &Step, url: &str) -> Result<Text, Failure> {
+        let (cache, since_ms) = cache(step);
+        if let Some(text) = cache.get(&page_key(url), since_ms).await? {
+            return Ok(text);
+        }
+        if step.is_offline() {
+            return Err(Failure::new(
+                Cause::Permanent,
+                "it could not be fetched; `jobs retry` tries again",
+            ));
+        }
+        let page = self.fetcher.fetch(url).await?;
+        let source = page.url.clone();
+        let extract = move || {
+            inkloop_documents::extract(&page.url, page.content_type.as_deref(), &page.bytes)
+        };
+        let extracted = tokio::task::spawn_blocking(extract).await.map_err(Failure::transient)?;
+        let document = extracted.map_err(|error| Failure::new(Cause::Permanent, error))?;
+        let text = Text {
+            source,
+            title: document.title.unwrap_or_default(),
+            body: document.text,
+            date: clock::today(),
+        };
+        cache.put(&page_key(url), &text).await?;
+        Ok(text)
+    }
+}
+
+fn page_key(url: &str) -> String {
+    format!("page {url}")
+}
+
+/// Results are cached by query, whichever provider gave them.
+async fn search(step: &Step, provider: &SearchProvider, query: &str) -> Result<Results, Failure> {
+    let ((cache, since_ms), key) = (cache(step), format!("search {}", text::fold(query)));
+    if let Some(results) = cache.get(&key, since_ms).await? {
+        return Ok(results);
+    }
+    if step.is_offline() {
+        return Ok(Results { hits: Vec::new(), date: String::new() });
+    }
+    let lang = if query.contains(text::is_ideograph) { "zh" } else { &step.state.brief().lang };
+    let timeout = SEARCH_TIMEOUT * (1 << step.state.attempt().failures.min(1));
+    let results = Results {
+        hits: provider.search(query, lang, HITS_PER_QUERY, timeout).await?,
+        date: clock::today(),
+    };
+    cache.put(&key, &results).await?;
+    Ok(results)
+}

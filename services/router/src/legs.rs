@@ -1,0 +1,69 @@
+//! The length and depth of each of a job's intents.
+
+use inkloop_core::{Intent, text};
+use inkloop_proto::{Brief, Leg};
+
+/// Up to here, a simple piece is written in one go.
+const SHORT_WORDS: u32 = 300;
+/// Up to here, even a complex one is.
+const TINY_WORDS: u32 = 150;
+const COMPLEX_BRIEF_WORDS: usize = 200;
+const MANY_KEYWORDS: usize = 6;
+const MANY_SOURCES: usize = 4;
+
+/// The length that the brief asks for is the last intent's.
+pub fn plan(intents: &[Intent], brief: &Brief, sources: usize, on_cpu: bool) -> Vec<Leg> {
+    let complex = text::words(&brief.text).count() > COMPLEX_BRIEF_WORDS
+        || brief.keywords.len() >= MANY_KEYWORDS
+        || sources >= MANY_SOURCES;
+    let leg = |(index, &intent): (usize, &Intent)| {
+        let words = match (index + 1 == intents.len(), intent) {
+            (true, _) => brief.words.unwrap_or(usual_words(intent, on_cpu)),
+            (false, Intent::Report) => usual_words(intent, on_cpu) / 3,
+            (false, _) => usual_words(intent, on_cpu),
+        };
+        let sectioned = matches!(intent, Intent::Article | Intent::Report);
+        let deep = sectioned && words > if complex { TINY_WORDS } else { SHORT_WORDS };
+        Leg { intent: intent.to_string(), words, deep }
+    };
+    intents.iter().enumerate().map(leg).collect()
+}
+
+/// The built-in model writes a few words a second, so it is asked for fewer.
+fn usual_words(intent: Intent, on_cpu: bool) -> u32 {
+    match (intent, on_cpu) {
+        (Intent::Article | Intent::Code, false) => 800,
+        (Intent::Article | Intent::Code, true) => 250,
+        (Intent::Report, false) => 1500,
+        (Intent::Report, true) => 500,
+        (Intent::Answer, false) => 120,
+        (Intent::Answer, true) => 60,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shape(intents: &[Intent], words: Option<u32>, sources: usize) -> Vec<(u32, bool)> {
+        let brief = Brief { text: "tea".into(), words, ..Brief::default() };
+        plan(intents, &brief, sources, false).iter().map(|leg| (leg.words, leg.deep)).collect()
+    }
+
+    #[test]
+    fn depth_follows_length_and_context() {
+        assert_eq!(shape(&[Intent::Article], Some(250), 1), [(250, false)]);
+        assert_eq!(shape(&[Intent::Article], Some(250), 5), [(250, true)]);
+        assert_eq!(shape(&[Intent::Article], Some(100), 5), [(100, false)]);
+        assert_eq!(shape(&[Intent::Article], None, 0), [(800, true)]);
+        assert_eq!(shape(&[Intent::Answer], Some(900), 9), [(900, false)]);
+    }
+
+    #[test]
+    fn the_asked_length_is_the_last_intents() {
+        assert_eq!(
+            shape(&[Intent::Report, Intent::Article], Some(200), 0),
+            [(500, true), (200, false)]
+        );
+    }
+}
