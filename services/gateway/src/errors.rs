@@ -1,0 +1,25 @@
+//! Errors as gRPC statuses. Each message names the cause and the remedy.
+
+use inkloop_bus::BusError;
+use tonic::{Response, Status};
+
+pub type Result<T> = std::result::Result<T, Status>;
+pub type Reply<T> = Result<Response<T>>;
+
+pub fn invalid(message: impl std::fmt::Display) -> Status {
+    Status::invalid_argument(message.to_string())
+}
+
+pub trait OrStatus<T> {
+    fn or_status(self) -> Result<T>;
+}
+
+impl<T, E: Into<BusError>> OrStatus<T> for std::result::Result<T, E> {
+    fn or_status(self) -> Result<T> {
+        self.map_err(|error| match error.into() {
+            BusError::Store(error) if !error.is_passing() => Status::internal(error.to_string()),
+            BusError::Refused(message) => Status::internal(message),
+            passing => Status::unavailable(passing.to_string()),
+        })
+    }
+}

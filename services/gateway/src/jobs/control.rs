@@ -1,0 +1,106 @@
+//! Cancel, retry and fork.
+
+use inkloop_bus::{Entry, first_checkpoint, next_checkpoint};
+use inkloop_core::{Node, Status as JobStatus, flow, text};
+use inkloop_proto::{Budget, Checkpoint, Job};
+use tonic::Status;
+
+use super::submit::{deadline_ms, fresh};
+use crate::{
+    Gateway,
+    errors::{OrStatus, Result, invalid},
+};
+
+/// Each try loses only to a step that has just finished.
+const CANCEL_TRIES: usize = 50;
+
+impl Gateway {
+    /// A cancel is an append like any other, so it fences out the step that is running.
+    pub(super) async fn cancel(&self, id: &str) -> Result<Job> {
+        for _ in 0..CANCEL_TRIES {
+            match flow::status(&self.record(id).await?.head) {
+                JobStatus::Cancelled => return self.view(id).await,
+                JobStatus::Queued | JobStatus::Running => {}
+                ended => {
+                    return Err(Status::failed_precondition(format!(
+                        "the job has already ended as {ended}; there is nothing to cancel"
+                    )));
+                }
+            }
+            if let Some(Entry { sequence, checkpoint: Some(head), .. }) =
+                self.bus.head(id).await.or_status()?
+                && flow::status(&head).is_open()
+            {
+                let mut state = head.state().clone();
+                let step = flow::cancel(&mut state, head.position);
+                self.bus
+                    .append(&next_checkpoint(&head, state, step), sequence)
+                    .await
+                    .or_status()?;
+            }
+            self.bus.reconcile(id).await.or_status()?;
+        }
+        Err(Status::aborted("the job kept moving while it was being cancelled; try again"))
+    }
+
+    pub(super) async fn retry(&self, id: &str, limits: Budget) -> Result<Job> {
+        self.check_budget(&limits)?;
+        let ending = self.record(id).await?.head;
+        let status = flow::status(&ending);
+        if status.is_open() {
+            return Err(Status::failed_precondition(
+                "the job has not ended; follow it with `inkloop jobs wait`",
+            ));
+        }
+        let Some(position) = ending.state().resume_position.filter(|_| status != JobStatus::Done)
+        else {
+            return Err(Status::failed_precondition(
+                "the job ran to its end, so there is nothing to resume; `inkloop jobs fork --from draft` writes it afresh",
+            ));
+        };
+
+        let mut state =
+            self.store().checkpoint(id, position).await.or_status()?.state.unwrap_or_default();
+        let old = ending.state().budget();
+        let budget = Budget {
+            max_tokens: limits.max_tokens.or(old.max_tokens),
+            max_cost: limits.max_cost.or(old.max_cost),
+            deadline_seconds: limits.deadline_seconds.or(old.deadline_seconds),
+        };
+        (state.usage, state.deadline_ms, state.budget) =
+            (ending.state().usage, deadline_ms(&budget), Some(budget));
+        let detail = format!("from {}", state.cursor().node);
+        let step = flow::resume(&mut state, "retry", &detail);
+        let resumed = Checkpoint { run: ending.run + 1, ..next_checkpoint(&ending, state, step) };
+        // Of two retries at once, Postgres takes one, and both see it.
+        self.store().project(&[resumed]).await.or_status()?;
+        if let Err(error) = self.bus.reconcile(id).await {
+            tracing::warn!(job = id, %error, "a retried job is left to the sweeper");
+        }
+        self.view(id).await
+    }
+
+    /// From the job's first arrival at the node.
+    pub(super) async fn fork(&self, id: &str, node: &str) -> Result<Job> {
+        let mut steps = self.store().steps(&self.record(id).await?.head).await.or_status()?;
+        steps.retain(|(_, step)| step.node.parse::<Node>().is_ok_and(|node| node != Node::Recover));
+        let Some(&(position, _)) = steps.iter().find(|(_, step)| step.node == node) else {
+            let mut seen = std::collections::HashSet::new();
+            let nodes: Vec<_> = steps
+                .iter()
+                .map(|(_, step)| &*step.node)
+                .filter(|node| seen.insert(*node))
+                .collect();
+            return Err(invalid(format!(
+                "the job has not run `{}`; fork from one of: {}",
+                text::one_line(node, 40),
+                nodes.join(", ")
+            )));
+        };
+        let mut state = fresh(
+            self.store().checkpoint(id, position).await.or_status()?.state.unwrap_or_default(),
+        );
+        let step = flow::resume(&mut state, "fork", &format!("of {id}, from {node}"));
+        self.accept(first_checkpoint(state, Some(step)), None, &[], Some(id)).await
+    }
+}

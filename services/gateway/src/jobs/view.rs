@@ -1,0 +1,80 @@
+//! A job as clients see it.
+
+use inkloop_bus::{Entry, clock};
+use inkloop_core::{Status, article, flow};
+use inkloop_proto::Job;
+use inkloop_store::JobRecord;
+
+use crate::{
+    Gateway,
+    errors::{OrStatus, Result},
+};
+
+impl Gateway {
+    /// The whole job; for one that runs, with the text so far.
+    pub(super) async fn view(&self, id: &str) -> Result<Job> {
+        let mut record = self.record(id).await?;
+        if record.article.is_some() {
+            return self.with_steps(record).await;
+        }
+        // The log may be a step ahead. An ending counts only once Postgres has it.
+        let mut steps = self.store().steps(&record.head).await.or_status()?;
+        if self.bus.is_connected()
+            && let Ok(Some(Entry { checkpoint: Some(head), .. })) = self.bus.head(id).await
+            && head.parent_id == record.head.id
+            && flow::status(&head).is_open()
+        {
+            steps.extend(head.step.clone().map(|step| (record.head.position, step)));
+            record.head = head;
+        }
+        record.article = Some(self.store().article(record.head.state()).await.or_status()?);
+        Ok(Job {
+            steps: steps.into_iter().map(|(_, step)| step).collect(),
+            ..self.summary(record).await?
+        })
+    }
+
+    pub(super) async fn with_steps(&self, record: JobRecord) -> Result<Job> {
+        let steps = self.store().steps(&record.head).await.or_status()?;
+        Ok(Job {
+            steps: steps.into_iter().map(|(_, step)| step).collect(),
+            ..self.summary(record).await?
+        })
+    }
+
+    pub(super) async fn summary(&self, record: JobRecord) -> Result<Job> {
+        let (state, status, article) =
+            (record.head.state(), flow::status(&record.head), record.article.unwrap_or_default());
+        let playbook =
+            self.store().playbook(&state.workspace, state.playbook_version).await.or_status()?;
+        Ok(Job {
+            id: state.job_id.clone(),
+            status: status.to_string(),
+            error: (status == Status::Failed).then(|| state.error.clone()),
+            intent: state
+                .route()
+                .legs
+                .last()
+                .map_or(&state.brief().intent, |leg| &leg.intent)
+                .clone(),
+            trace_id: state.trace_id.clone(),
+            playbook_version: state.playbook_version,
+            brief: state.brief.clone(),
+            title: article.title,
+            text: article.text,
+            words: article.words,
+            score: article::delivered(state).last().and_then(|draft| draft.score.clone()),
+            citations: article.citations,
+            recalled: state.recalled.clone(),
+            degraded: state.degraded.clone(),
+            usage: Some(*state.usage()),
+            steps: Vec::new(),
+            workspace: state.workspace.clone(),
+            review: if status == Status::NeedsReview { state.review.clone() } else { Vec::new() },
+            node: flow::next_node(&playbook, state)
+                .map(|node| node.to_string())
+                .unwrap_or_default(),
+            created_at: clock::rfc3339(state.accepted_ms),
+        })
+    }
+}

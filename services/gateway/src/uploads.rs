@@ -1,0 +1,75 @@
+//! Reads what clients upload. A name is only a label: the server never opens it.
+
+use inkloop_core::{brief, text};
+use inkloop_documents::Document;
+use inkloop_proto::{Source, StoredSource};
+use tonic::Status;
+
+use crate::errors::{Result, invalid};
+
+const NAME_CHARACTERS: usize = 255;
+const URL_BYTES: usize = 2000;
+
+pub fn name(given: &str) -> Result<String> {
+    match text::one_line(given, NAME_CHARACTERS + 1) {
+        name if (1..=NAME_CHARACTERS).contains(&name.chars().count()) => Ok(name),
+        _ => Err(invalid(format!(
+            "a source needs a name of 1 to {NAME_CHARACTERS} characters; rename the file"
+        ))),
+    }
+}
+
+pub async fn extract(name: &str, content: Vec<u8>) -> Result<Document> {
+    let label = name.to_owned();
+    let extracted =
+        tokio::task::spawn_blocking(move || inkloop_documents::extract(&label, None, &content))
+            .await;
+    let document = extracted.map_err(|error| Status::internal(error.to_string()))?;
+    let document = document.map_err(|error| invalid(format!("{name}: {error}")))?;
+    Ok(Document { title: document.title.map(|title| text::one_line(&title, 200)), ..document })
+}
+
+/// A job's sources, and the texts to store for them.
+pub async fn read_sources(sources: Vec<Source>) -> Result<(Vec<StoredSource>, Vec<String>)> {
+    brief::check_sources(sources.len(), sources.iter().map(|source| source.content.len()).sum())
+        .map_err(invalid)?;
+    let (mut stored, mut texts) = (Vec::new(), Vec::new());
+    for source in sources {
+        if !source.url.is_empty() {
+            let url = address(&source.url)?;
+            stored.push(StoredSource {
+                name: text::one_line(&url, NAME_CHARACTERS),
+                url,
+                ..StoredSource::default()
+            });
+            continue;
+        }
+        let name = name(&source.name)?;
+        let Document { title, text } = extract(&name, source.content).await?;
+        stored.push(StoredSource {
+            name,
+            title: title.unwrap_or_default(),
+            blob: inkloop_store::hash(text.as_bytes()),
+            url: String::new(),
+        });
+        texts.push(text);
+    }
+    Ok((stored, texts))
+}
+
+/// A password would end up in checkpoints and in the reference list.
+fn address(given: &str) -> Result<String> {
+    let url = url::Url::parse(given)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https") && url.as_str().len() <= URL_BYTES);
+    match url {
+        Some(url) if url.username().is_empty() && url.password().is_none() => Ok(url.into()),
+        Some(_) => Err(invalid(
+            "a source URL holds a user name or password; download the page and pass the file",
+        )),
+        None => Err(invalid(format!(
+            "`{}` is not an http or https URL of at most {URL_BYTES} characters; correct it, or pass a file",
+            text::one_line(given, 80)
+        ))),
+    }
+}

@@ -1,0 +1,87 @@
+//! Workspaces, and the check that every other request passes through.
+
+use inkloop_core::text;
+use inkloop_proto::{self as proto, Workspace, workspace_service_server::WorkspaceService};
+use tonic::{Request, Response, Status};
+
+use crate::{
+    DEFAULT_WORKSPACE, Gateway,
+    errors::{OrStatus, Reply, Result, invalid},
+};
+
+impl Gateway {
+    pub(crate) async fn workspace(&self, name: &str) -> Result<Workspace> {
+        let name = if name.is_empty() { DEFAULT_WORKSPACE } else { name };
+        let found =
+            if is_valid(name) { self.store().workspace(name).await.or_status()? } else { None };
+        let name = text::one_line(name, 70);
+        found.ok_or_else(|| Status::not_found(format!("there is no workspace `{name}`; see `inkloop workspace list`, or create it with `inkloop workspace create`")))
+    }
+
+    pub(crate) fn check_priced(&self, cost: Option<f64>) -> Result<()> {
+        match (cost, &self.options.unpriced_model) {
+            (Some(_), Some(model)) => Err(invalid(format!(
+                "a money budget needs a price for the model {model}; add it under [prices] in inkloop.toml"
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn is_valid(name: &str) -> bool {
+    let allowed = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | ' ');
+    name.starts_with(char::is_alphanumeric)
+        && !name.ends_with(' ')
+        && name.chars().count() <= 64
+        && name.chars().all(allowed)
+}
+
+#[tonic::async_trait]
+impl WorkspaceService for Gateway {
+    async fn create_workspace(
+        &self,
+        request: Request<proto::CreateWorkspaceRequest>,
+    ) -> Reply<Workspace> {
+        let name = request.into_inner().name;
+        if !is_valid(&name) {
+            return Err(invalid(
+                "that is not a workspace name; use up to 64 letters, digits, spaces and - _ . and start with a letter or digit",
+            ));
+        }
+        if !self.store().create_workspace(&name).await.or_status()? {
+            return Err(Status::already_exists(format!(
+                "the workspace `{name}` exists already; use it with --workspace, or choose another name"
+            )));
+        }
+        Ok(Response::new(Workspace { name, ..Workspace::default() }))
+    }
+
+    async fn get_workspace(
+        &self,
+        request: Request<proto::GetWorkspaceRequest>,
+    ) -> Reply<Workspace> {
+        self.workspace(&request.get_ref().name).await.map(Response::new)
+    }
+
+    async fn list_workspaces(
+        &self,
+        _: Request<proto::ListWorkspacesRequest>,
+    ) -> Reply<proto::ListWorkspacesResponse> {
+        Ok(Response::new(proto::ListWorkspacesResponse {
+            workspaces: self.store().workspaces().await.or_status()?,
+        }))
+    }
+
+    async fn update_workspace(
+        &self,
+        request: Request<proto::UpdateWorkspaceRequest>,
+    ) -> Reply<Workspace> {
+        let change = request.into_inner();
+        let name = self.workspace(&change.name).await?.name;
+        if change.daily_cost.is_some_and(|cost| !cost.is_finite() || cost < 0.0) {
+            return Err(invalid("the daily cost must be a number above 0, or 0 for no limit"));
+        }
+        self.check_priced(change.daily_cost.filter(|&cost| cost > 0.0))?;
+        self.store().update_workspace(&name, &change).await.or_status().map(Response::new)
+    }
+}
