@@ -39,23 +39,7 @@ pub struct Bus {
 impl Bus {
     /// Connects to one server, or to any of several separated by commas, and creates the streams.
     pub async fn connect(urls: &str, store: Store) -> Result<Self> {
-        let parse = |url: &str| url.trim().parse::<ServerAddr>().map_err(BusError::nats);
-        let servers = urls.split(',').map(parse).collect::<Result<Vec<_>>>()?;
-        let options = match servers.first().map(|server| (server.username(), server.password())) {
-            Some((Some(user), Some(password))) => {
-                ConnectOptions::with_user_and_password(user.into(), password.into())
-            }
-            Some((Some(token), None)) => ConnectOptions::with_token(token.into()),
-            _ => ConnectOptions::new(),
-        };
-        let client = options
-            .name("inkloop")
-            .reconnect_delay_callback(|attempts| {
-                Duration::from_millis(50 * attempts.min(10) as u64)
-            })
-            .connect(servers)
-            .await
-            .map_err(BusError::nats)?;
+        let client = open(urls).await?;
         let mut jetstream = jetstream::new(client.clone());
         jetstream.set_timeout(REQUEST_TIMEOUT);
         let log = jetstream.get_stream_no_info(topology::LOG).await.map_err(BusError::nats)?;
@@ -82,4 +66,28 @@ impl Bus {
     pub async fn flush(&self) {
         let _ = tokio::time::timeout(Duration::from_secs(1), self.client.flush()).await;
     }
+}
+
+/// The server's version, if it has JetStream.
+pub async fn probe(urls: &str) -> Result<String> {
+    let server = open(urls).await?.server_info();
+    if server.jetstream { Ok(server.version) } else { Err(BusError::nats("JetStream is off")) }
+}
+
+async fn open(urls: &str) -> Result<async_nats::Client> {
+    let parse = |url: &str| url.trim().parse::<ServerAddr>().map_err(BusError::nats);
+    let servers = urls.split(',').map(parse).collect::<Result<Vec<_>>>()?;
+    let options = match servers.first().map(|server| (server.username(), server.password())) {
+        Some((Some(user), Some(password))) => {
+            ConnectOptions::with_user_and_password(user.into(), password.into())
+        }
+        Some((Some(token), None)) => ConnectOptions::with_token(token.into()),
+        _ => ConnectOptions::new(),
+    };
+    options
+        .name("inkloop")
+        .reconnect_delay_callback(|attempts| Duration::from_millis(50 * attempts.min(10) as u64))
+        .connect(servers)
+        .await
+        .map_err(BusError::nats)
 }

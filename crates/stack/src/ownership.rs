@@ -25,6 +25,8 @@ pub struct Record {
     pub nats_url: String,
     pub database_url: String,
     pub settings_digest: String,
+    /// The services that the owner leaves to other processes.
+    pub without: Vec<String>,
 }
 
 impl fmt::Debug for Record {

@@ -27,6 +27,7 @@ fn record(passing: bool) -> Record {
         nats_url: "nats://inkloop:secret@127.0.0.1:4222".into(),
         database_url: "postgres://inkloop:secret@127.0.0.1/inkloop".into(),
         settings_digest: "digest".into(),
+        without: Vec::new(),
     }
 }
 

@@ -1,0 +1,49 @@
+//! Follows a job to its end, through restarts of the gateway or the whole stack.
+
+use std::time::{Duration, Instant};
+
+use inkloop_core::Status;
+use inkloop_proto::{Job, WatchJobRequest};
+
+use super::{Progress, Session};
+use crate::exit::{Exit, Result};
+
+const PAUSE: Duration = Duration::from_millis(300);
+const PATIENCE: Duration = Duration::from_secs(120);
+
+impl Session<'_> {
+    pub async fn follow(&mut self, id: &str, progress: &mut Progress) -> Result<Job> {
+        let mut heard = Instant::now();
+        loop {
+            let error = match self.watch(id, progress, &mut heard).await {
+                Ok(job) => return Ok(job),
+                Err(status) => Exit::from(status),
+            };
+            if error.is_usage() || heard.elapsed() > PATIENCE {
+                return Err(error);
+            }
+            tokio::time::sleep(PAUSE).await;
+            self.reconnect().await?;
+        }
+    }
+
+    async fn watch(
+        &self,
+        id: &str,
+        progress: &mut Progress,
+        heard: &mut Instant,
+    ) -> tonic::Result<Job> {
+        let request = WatchJobRequest { id: id.to_owned(), workspace: self.workspace.clone() };
+        let mut updates = self.jobs().watch_job(request).await?.into_inner();
+        loop {
+            let update = updates.message().await;
+            *heard = Instant::now();
+            let job = update?
+                .ok_or_else(|| tonic::Status::unavailable("the gateway closed the stream"))?;
+            progress.show(&job);
+            if !job.status.parse().is_ok_and(Status::is_open) {
+                return Ok(job);
+            }
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! A client command's connection to the API, and to the local stack if it has to start one.
+
+mod follow;
+mod passing;
+mod progress;
+
+use std::time::Duration;
+
+use inkloop_core::Service;
+use inkloop_proto::{MAX_MESSAGE_BYTES, job_service_client::JobServiceClient};
+use inkloop_stack::{Home, Lease, Need, Record};
+use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
+
+pub use progress::Progress;
+
+use crate::{
+    exit::{Exit, Result},
+    output,
+    settings::{Providers, Settings},
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub struct Session<'a> {
+    pub channel: Channel,
+    pub workspace: String,
+    settings: &'a Settings,
+    local: Option<Local>,
+}
+
+struct Local {
+    home: Home,
+    record: Record,
+    lease: Lease,
+}
+
+impl<'a> Session<'a> {
+    /// INKLOOP_SERVER, else the stack running in INKLOOP_HOME, else one started for the purpose.
+    pub async fn open(settings: &'a Settings, workspace: &str) -> Result<Self> {
+        let workspace = workspace.to_owned();
+        if let Some(server) = &settings.values.server {
+            return Ok(Self { channel: connect(server).await?, workspace, settings, local: None });
+        }
+        Providers::new(settings)?;
+        let home = Home::open(&settings.home).map_err(Exit::usage)?;
+        let lease = home.lease(Need::Answers).await?;
+        let record = passing::running_or_started(&home, settings).await?;
+        Ok(Self {
+            channel: connect(&record.server).await?,
+            workspace,
+            settings,
+            local: Some(Local { home, record, lease }),
+        })
+    }
+
+    pub fn jobs(&self) -> JobServiceClient<Channel> {
+        JobServiceClient::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    /// Whether the stack goes when this command does.
+    pub fn is_passing(&self) -> bool {
+        self.local.as_ref().is_some_and(|local| local.record.passing)
+    }
+
+    pub fn warn_if_settings_differ(&self) {
+        let digest = self.settings.digest();
+        if self
+            .local
+            .as_ref()
+            .is_some_and(|local| !digest.is_empty() && local.record.settings_digest != digest)
+        {
+            output::warn(
+                "the running stack was started with other model or search settings, and keeps them; restart it to use these",
+            );
+        }
+    }
+
+    /// Downloads here, where a progress bar can be seen, what a passing stack would in silence.
+    pub async fn prepare_models(&self, services: &[Service]) -> Result {
+        let same = self
+            .local
+            .as_ref()
+            .is_some_and(|local| local.record.settings_digest == self.settings.digest());
+        if self.is_passing()
+            && same
+            && let Err(error) = Providers::new(self.settings)?.prepare(services).await
+        {
+            output::warn(error);
+        }
+        Ok(())
+    }
+
+    /// Has a passing stack work on its jobs for as long as this command runs.
+    pub async fn ask_for_work(&mut self) -> Result {
+        self.prepare_models(Service::ALL).await?;
+        if let Some(local) = &mut self.local {
+            local.lease = local.home.lease(Need::Work).await?;
+        }
+        Ok(())
+    }
+
+    /// After the connection broke. A local stack that has died is started again.
+    async fn reconnect(&mut self) -> Result {
+        if let Some(local) = &mut self.local {
+            local.record = passing::running_or_started(&local.home, self.settings).await?;
+            self.channel = endpoint(&local.record.server)?.connect_lazy();
+        }
+        Ok(())
+    }
+
+    /// Returns once a stack that ran for this command alone has gone.
+    pub async fn close(self) {
+        drop(self.channel);
+        if let Some(local) = self.local {
+            local.lease.release().await;
+        }
+    }
+}
+
+pub async fn connect(server: &str) -> Result<Channel> {
+    let connected = endpoint(server)?.connect().await;
+    connected.map_err(|_| Exit::failed(format!("no gateway answers at {server}; start it with `inkloop up` or `inkloop serve gateway`, or correct INKLOOP_SERVER")))
+}
+
+fn endpoint(server: &str) -> Result<Endpoint> {
+    let invalid = |error| {
+        Exit::usage(format!(
+            "INKLOOP_SERVER cannot be used ({error}); write it as http://host:port"
+        ))
+    };
+    let endpoint = Endpoint::from_shared(server.to_owned()).map_err(invalid)?;
+    // Pings notice a gateway that has frozen rather than died.
+    let endpoint = endpoint
+        .connect_timeout(CONNECT_TIMEOUT)
+        .http2_keep_alive_interval(Duration::from_secs(15));
+    if server.starts_with("https") {
+        endpoint.tls_config(ClientTlsConfig::new().with_native_roots()).map_err(invalid)
+    } else {
+        Ok(endpoint)
+    }
+}

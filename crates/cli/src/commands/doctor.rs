@@ -1,0 +1,181 @@
+//! `doctor`: tries each dependency for real.
+
+use std::{collections::HashSet, fmt::Display, time::Duration};
+
+use inkloop_core::Role;
+use inkloop_models::{Caller, ChatModel, ChatRequest, ModelError, Output};
+use inkloop_stack::Home;
+use inkloop_store::Store;
+use serde::Serialize;
+
+use super::status;
+use crate::{
+    exit::{Exit, Result},
+    output,
+    settings::{Providers, Settings},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Serialize)]
+struct Check {
+    name: String,
+    ok: bool,
+    detail: String,
+}
+
+fn check(name: &str, outcome: std::result::Result<impl Display, impl Display>) -> Check {
+    Check {
+        name: name.into(),
+        ok: outcome.is_ok(),
+        detail: outcome.map_or_else(|error| error.to_string(), |detail| detail.to_string()),
+    }
+}
+
+fn passed(name: &str, detail: impl Display) -> Check {
+    check(name, Ok::<_, &str>(detail))
+}
+
+pub fn unreadable_settings(error: &Exit, json: bool) -> Result {
+    finish(&[check("settings", Err::<&str, _>(&error.message))], json)
+        .map_err(|_| Exit::silent(Exit::USAGE))
+}
+
+pub async fn run(settings: &Settings, json: bool) -> Result {
+    let providers = match Providers::new(settings) {
+        Ok(providers) => providers,
+        Err(error) => return unreadable_settings(&error, json),
+    };
+    let file = if settings.path.exists() {
+        settings.path.display().to_string()
+    } else {
+        "no file; `inkloop init` writes one".into()
+    };
+    let mut checks = vec![passed("settings", file), stack(settings).await];
+    // A remote gateway's servers and models are its own operator's.
+    if settings.values.server.is_none() {
+        checks.extend(servers(settings).await);
+        checks.extend(models(&providers).await);
+    }
+    finish(&checks, json)
+}
+
+fn finish(checks: &[Check], json: bool) -> Result {
+    let row = |check: &Check| {
+        [check.name.clone(), if check.ok { "ok" } else { "FAILED" }.into(), check.detail.clone()]
+    };
+    output::list(json, checks, ["CHECK", "RESULT", "DETAIL"], row, "");
+    if checks.iter().all(|check| check.ok) { Ok(()) } else { Err(Exit::silent(Exit::FAILED)) }
+}
+
+async fn stack(settings: &Settings) -> Check {
+    let outcome = match status::ask(settings).await {
+        Ok(None) => Ok("not running; commands start it when they need it"),
+        Ok(Some(status)) if status.ready => Ok("running and ready"),
+        Ok(Some(status)) => {
+            let down: Vec<_> = status
+                .parts
+                .iter()
+                .filter(|part| part.expected && !part.up)
+                .map(|part| &*part.name)
+                .collect();
+            Err(format!("down: {}; see its log, and start it again", down.join(", ")))
+        }
+        Err(error) => Err(error.message),
+    };
+    check("stack", outcome)
+}
+
+async fn servers(settings: &Settings) -> Vec<Check> {
+    let home = match Home::open(&settings.home) {
+        Ok(home) => home,
+        Err(error) => return vec![check("home", Err::<&str, _>(error))],
+    };
+    let postgres = match &settings.values.database_url {
+        Some(url) => check("postgres", Store::open(url).await.map(|_| "connected and migrated")),
+        None => check(
+            "postgres",
+            inkloop_stack::find_postgres(&home).map(|path| path.display().to_string()),
+        ),
+    };
+    let nats = match &settings.values.nats_url {
+        Some(url) => check(
+            "nats",
+            inkloop_bus::probe(url).await.map(|version| format!("{version}, with JetStream")),
+        ),
+        None => check("nats", inkloop_stack::find_nats().map(|path| path.display().to_string())),
+    };
+    vec![passed("home", home.path().display()), postgres, nats]
+}
+
+async fn models(providers: &Providers) -> Vec<Check> {
+    let built_in = |name: &str, is_prepared: bool| {
+        format!(
+            "{name} is built in and {}",
+            if is_prepared { "ready" } else { "will be downloaded on first use" }
+        )
+    };
+    let mut checks: Vec<_> = providers
+        .built_in_writers
+        .iter()
+        .map(|writer| passed("model", built_in(&writer.profile().name, writer.is_prepared())))
+        .collect();
+    let mut seen = HashSet::new();
+    for model in Role::ALL
+        .iter()
+        .flat_map(|&role| providers.models.chain(role))
+        .map(|provider| &provider.model)
+    {
+        if !model.profile().built_in && seen.insert(&model.profile().provider) {
+            checks.push(check(
+                "model",
+                try_model(&**model, "doctor")
+                    .await
+                    .map(|()| format!("{} answers", model.profile().name)),
+            ));
+        }
+    }
+    let name = providers.embedder.name();
+    checks.push(match &providers.built_in_embedder {
+        Some(embedder) => passed("embedder", built_in(name, embedder.is_prepared())),
+        None => check(
+            "embedder",
+            providers
+                .embedder
+                .embed(&["test".into()], &caller("doctor"))
+                .await
+                .map(|_| format!("{name} answers")),
+        ),
+    });
+    for provider in &providers.search {
+        checks.push(check(
+            "search",
+            provider
+                .search("coffee", "en", 1, TIMEOUT)
+                .await
+                .map(|_| format!("{} answers", provider.name())),
+        ));
+    }
+    checks
+}
+
+fn caller(command: &str) -> Caller {
+    Caller { job: "none".into(), node: command.into() }
+}
+
+/// One call of a few tokens.
+pub async fn try_model(
+    model: &dyn ChatModel,
+    command: &str,
+) -> std::result::Result<(), ModelError> {
+    let request = ChatRequest {
+        caller: caller(command),
+        system: "You are being tested.".into(),
+        user: "Say hello in 2 words.".into(),
+        output: Output::Prose { words: Some(2) },
+        max_tokens: 16,
+        temperature: None,
+        timeout: TIMEOUT,
+    };
+    model.chat(&request).await.map(drop)
+}

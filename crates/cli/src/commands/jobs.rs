@@ -1,0 +1,146 @@
+//! `jobs`.
+
+use inkloop_core::Status;
+use inkloop_proto::{self as proto, Job};
+
+use super::report;
+use crate::{
+    args::Jobs,
+    client::{Progress, Session},
+    exit::Result,
+    inputs, output,
+};
+
+const PAGE: usize = 500;
+
+pub async fn run(command: Jobs, session: &mut Session<'_>, json: bool) -> Result {
+    let workspace = session.workspace.clone();
+    let (job, wait) = match command {
+        Jobs::List { status, limit } => {
+            report::table(
+                &list(session, status, limit.unwrap_or(usize::MAX)).await?,
+                json,
+                "no jobs; start one with `inkloop write`",
+            );
+            return Ok(());
+        }
+        Jobs::Wait { ids, strict } => return wait(session, ids, strict, json).await,
+        Jobs::Trace { id } => return get(session, id).await.map(|job| report::trace(&job, json)),
+        Jobs::Show { id } => {
+            return get(session, id)
+                .await
+                .map(|job| if json { output::json(&job) } else { report::details(&job) });
+        }
+        Jobs::Cancel { id } => {
+            let job = session
+                .jobs()
+                .cancel_job(proto::CancelJobRequest { id, workspace })
+                .await?
+                .into_inner();
+            if json {
+                output::json(&job)
+            } else {
+                output::line(report::headline(&job))
+            };
+            return Ok(());
+        }
+        Jobs::Retry { id, limits, wait } => {
+            let request =
+                proto::RetryJobRequest { id, workspace, budget: Some(inputs::budget(&limits)?) };
+            (session.jobs().retry_job(request).await?, wait)
+        }
+        Jobs::Fork { id, from, wait } => (
+            session
+                .jobs()
+                .fork_job(proto::ForkJobRequest { id, workspace, from_node: from })
+                .await?,
+            wait,
+        ),
+    };
+    let job = after_queueing(session, job.into_inner(), wait, json).await?;
+    if json {
+        output::json(&job);
+    }
+    if wait { report::verdict(&[job], false) } else { Ok(()) }
+}
+
+/// Prints the id, then waits for the job or says that nothing will run it.
+pub async fn after_queueing(
+    session: &mut Session<'_>,
+    job: Job,
+    wait: bool,
+    json: bool,
+) -> Result<Job> {
+    if !json {
+        output::line(&job.id);
+    }
+    if wait {
+        session.ask_for_work().await?;
+        return session.follow(&job.id, &mut Progress::by_step()).await;
+    }
+    if session.is_passing() && job.status.parse().is_ok_and(Status::is_open) {
+        output::warn(
+            "the job is queued, but nothing will stay running to do it; run `inkloop jobs wait` or `inkloop up`",
+        );
+    }
+    Ok(job)
+}
+
+async fn get(session: &Session<'_>, id: String) -> Result<Job> {
+    Ok(session
+        .jobs()
+        .get_job(proto::GetJobRequest { id, workspace: session.workspace.clone() })
+        .await?
+        .into_inner())
+}
+
+async fn list(session: &Session<'_>, statuses: Vec<String>, limit: usize) -> Result<Vec<Job>> {
+    let page_size = limit.clamp(1, PAGE) as u32;
+    let mut request = proto::ListJobsRequest {
+        workspace: session.workspace.clone(),
+        statuses,
+        page_size,
+        page_token: String::new(),
+    };
+    let mut jobs = Vec::new();
+    loop {
+        let page = session.jobs().list_jobs(request.clone()).await?.into_inner();
+        jobs.extend(page.jobs);
+        request.page_token = page.next_page_token;
+        if request.page_token.is_empty() || jobs.len() >= limit {
+            jobs.truncate(limit);
+            return Ok(jobs);
+        }
+    }
+}
+
+async fn wait(session: &mut Session<'_>, ids: Vec<String>, strict: bool, json: bool) -> Result {
+    let mut jobs = Vec::new();
+    if ids.is_empty() {
+        jobs = list(
+            session,
+            [Status::Queued, Status::Running].map(|status| status.to_string()).into(),
+            usize::MAX,
+        )
+        .await?;
+        jobs.reverse();
+    }
+    for id in ids {
+        jobs.push(get(session, id).await?);
+    }
+    let is_open = |job: &Job| job.status.parse().is_ok_and(Status::is_open);
+    if jobs.iter().any(is_open) {
+        session.ask_for_work().await?;
+    }
+    let count = jobs.len();
+    let mut progress = if count == 1 { Progress::by_step() } else { Progress::spinner() };
+    for (index, job) in jobs.iter_mut().enumerate().filter(|(_, job)| is_open(job)) {
+        if count > 1 {
+            progress.label(format!("job {} of {count}: ", index + 1));
+        }
+        *job = session.follow(&job.id, &mut progress).await?;
+    }
+    drop(progress);
+    report::table(&jobs, json, "no job is queued or running");
+    report::verdict(&jobs, strict)
+}

@@ -1,0 +1,100 @@
+//! What each command does.
+
+mod doctor;
+mod init;
+mod jobs;
+mod library;
+mod report;
+mod status;
+mod workspace;
+mod write;
+
+use inkloop_proto::{SearchMemoryRequest, memory_service_client::MemoryServiceClient};
+
+use crate::{
+    args::{Cli, Command, Common, Memory},
+    client::Session,
+    exit::{Exit, Result},
+    host, output,
+    settings::Settings,
+};
+
+pub async fn run(Cli { command, common }: Cli) -> Result {
+    let settings = &Settings::load(common.config.clone(), !matches!(command, Command::Init(_)));
+    let settings = match (settings, &command) {
+        (Err(error), Command::Doctor) => return doctor::unreadable_settings(error, common.json),
+        (settings, _) => settings.as_ref().map_err(|error| Exit::usage(&error.message))?,
+    };
+    let (common, json) = (&common, common.json);
+    match command {
+        Command::Init(args) => init::run(args, settings).await,
+        Command::Write(args) => write::write(args, settings, common).await,
+        Command::Submit(args) => write::submit(args, settings, common).await,
+        Command::Jobs(command) => {
+            connected(settings, common, async |session| jobs::run(command, session, json).await)
+                .await
+        }
+        Command::Workspace(command) => {
+            connected(settings, common, async |session| {
+                workspace::run(command, session, json).await
+            })
+            .await
+        }
+        Command::Library(command) => {
+            connected(settings, common, async |session| library::run(command, session, json).await)
+                .await
+        }
+        Command::Memory(command) => {
+            connected(settings, common, async |session| memory(command, session, json).await).await
+        }
+        Command::Up { without, passing } => {
+            host::up(settings, &without, passing).await.inspect_err(|error| {
+                // Read by the client that started this stack.
+                if passing {
+                    output::line(&error.message);
+                }
+            })
+        }
+        Command::Serve { service } => host::serve(settings, service).await,
+        Command::Status => status::run(settings, json).await,
+        Command::Doctor => doctor::run(settings, json).await,
+    }
+}
+
+/// Runs a client command, and leaves nothing running that it started, even on Ctrl-C.
+async fn connected(
+    settings: &Settings,
+    common: &Common,
+    command: impl AsyncFnOnce(&mut Session) -> Result,
+) -> Result {
+    let mut session = Session::open(settings, &common.workspace).await?;
+    let outcome = tokio::select! {
+        outcome = command(&mut session) => outcome,
+        Ok(()) = tokio::signal::ctrl_c() => {
+            output::note("\ninterrupted; accepted jobs are kept, and `inkloop jobs wait` finishes them");
+            Err(Exit::silent(Exit::INTERRUPTED))
+        }
+    };
+    session.close().await;
+    outcome
+}
+
+async fn memory(Memory::Search { brief }: Memory, session: &Session<'_>, json: bool) -> Result {
+    let request = SearchMemoryRequest { workspace: session.workspace.clone(), brief };
+    let recalled = MemoryServiceClient::new(session.channel.clone())
+        .search_memory(request)
+        .await?
+        .into_inner()
+        .recalled;
+    let row = |found: &inkloop_proto::Recalled| {
+        [found.tier.clone(), format!("{:.2}", found.similarity), found.lesson.clone()]
+    };
+    output::list(
+        json,
+        &recalled,
+        ["TIER", "SIMILARITY", "LESSON"],
+        row,
+        "nothing would be recalled for that brief",
+    );
+    Ok(())
+}

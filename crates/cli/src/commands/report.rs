@@ -1,0 +1,151 @@
+//! Jobs as people read them.
+
+use inkloop_core::{Status, text};
+use inkloop_proto::{Job, Step};
+
+use crate::{
+    exit::{Exit, Result},
+    output,
+};
+
+pub fn headline(job: &Job) -> String {
+    let usage = job.usage();
+    let score =
+        job.score.as_ref().map(|score| format!(", score {}", score.total)).unwrap_or_default();
+    let cost = usage.cost.map(|cost| format!(", cost {cost:.4}")).unwrap_or_default();
+    format!(
+        "{} {}: {} words{score}, {} tokens in {} calls{cost}",
+        job.id,
+        job.status,
+        job.words,
+        usage.tokens(),
+        usage.calls
+    )
+}
+
+/// Says what went wrong with jobs that have ended, and gives the exit status of the worst.
+pub fn verdict(jobs: &[Job], strict: bool) -> Result {
+    for job in jobs {
+        let id = &job.id;
+        for note in
+            job.degraded.iter().filter(|note| !job.review.contains(note) && job.error.is_none())
+        {
+            output::warn(format_args!("job {id}: {note}"));
+        }
+        for reason in &job.review {
+            output::warn(format_args!("job {id} needs review: {reason}"));
+        }
+        if let Some(error) = &job.error {
+            output::note(format_args!(
+                "error: {error} (job {id} failed; `inkloop jobs retry` resumes it)"
+            ));
+        } else if job.status == Status::Cancelled.name() {
+            output::note(format_args!(
+                "error: job {id} was cancelled; `inkloop jobs retry` resumes it"
+            ));
+        }
+    }
+    let any = |status: Status| jobs.iter().any(|job| job.status == status.name());
+    if any(Status::Failed) || any(Status::Cancelled) {
+        return Err(Exit::silent(Exit::FAILED));
+    }
+    if strict && any(Status::NeedsReview) { Err(Exit::silent(Exit::NEEDS_REVIEW)) } else { Ok(()) }
+}
+
+pub fn table(jobs: &[Job], json: bool, if_empty: &str) {
+    let row = |job: &Job| {
+        let score = job.score.as_ref().map(|score| score.total.to_string()).unwrap_or_default();
+        let name =
+            text::one_line(if job.title.is_empty() { &job.brief().text } else { &job.title }, 50);
+        [
+            job.id.clone(),
+            job.status.clone(),
+            job.created_at.clone(),
+            job.words.to_string(),
+            score,
+            name,
+        ]
+    };
+    output::list(json, jobs, ["ID", "STATUS", "CREATED", "WORDS", "SCORE", "TITLE"], row, if_empty);
+}
+
+pub fn details(job: &Job) {
+    output::line(headline(job));
+    let field = |name: &str, value: &str| {
+        if !value.is_empty() {
+            output::line(format_args!("{name:<9} {}", text::one_line(value, 600)));
+        }
+    };
+    field("brief", &job.brief().text);
+    field("intent", &job.intent);
+    field("at node", &job.node);
+    field("error", job.error.as_deref().unwrap_or_default());
+    job.review.iter().for_each(|reason| field("review", reason));
+    job.degraded
+        .iter()
+        .filter(|note| !job.review.contains(note))
+        .for_each(|note| field("degraded", note));
+    job.recalled.iter().for_each(|recalled| {
+        field("recalled", &format!("{} ({})", recalled.lesson, recalled.tier))
+    });
+    if let Some(score) = &job.score {
+        field(
+            "score",
+            &score
+                .dimensions
+                .iter()
+                .map(|(name, value)| format!("{name} {value}"))
+                .collect::<Vec<_>>()
+                .join(", "),
+        );
+        for finding in &score.findings {
+            let quote = if finding.quote.is_empty() {
+                String::new()
+            } else {
+                format!(" \"{}\"", finding.quote)
+            };
+            field("finding", &format!("{}: {}{quote}", finding.dimension, finding.advice));
+        }
+    }
+    if !job.text.is_empty() {
+        output::line(format_args!("\n{}", job.text));
+    }
+}
+
+pub fn trace(job: &Job, json: bool) {
+    if !json {
+        output::line(format_args!("{}\ntrace {}\n", headline(job), job.trace_id));
+    }
+    let row = |step: &Step| {
+        let Step {
+            node,
+            service,
+            attempt,
+            level,
+            outcome,
+            ms,
+            input_tokens,
+            output_tokens,
+            model,
+            detail,
+        } = step.clone();
+        let tokens = if model.is_empty() {
+            String::new()
+        } else {
+            format!("{input_tokens}+{output_tokens}")
+        };
+        [
+            node,
+            service,
+            attempt.to_string(),
+            level.to_string(),
+            outcome,
+            ms.to_string(),
+            tokens,
+            model,
+            detail,
+        ]
+    };
+    let header = ["NODE", "SERVICE", "TRY", "LEVEL", "OUTCOME", "MS", "TOKENS", "MODEL", "DETAIL"];
+    output::list(json, &job.steps, header, row, "no step has run yet");
+}

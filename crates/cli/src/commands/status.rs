@@ -1,0 +1,86 @@
+//! `status`. It never starts a stack.
+
+use inkloop_gateway::{Gateway, Options};
+use inkloop_proto::{
+    GetStatusRequest, Part, SystemStatus, system_service_client::SystemServiceClient,
+    system_service_server::SystemService,
+};
+use inkloop_stack::{Home, Record};
+
+use crate::{
+    args, client,
+    exit::{Exit, Result},
+    host, output,
+    settings::Settings,
+};
+
+pub async fn run(settings: &Settings, json: bool) -> Result {
+    let absent = || Exit::failed("no stack is running; start one with `inkloop up`");
+    let status = ask(settings).await.and_then(|status| status.ok_or_else(absent));
+    if json {
+        output::json(status.as_ref().unwrap_or(&SystemStatus::default()));
+    }
+    let status = status?;
+    if !json {
+        let state = |part: &Part| match (part.up, part.expected) {
+            (true, _) => "up",
+            (false, true) => "down",
+            (false, false) => "left out",
+        };
+        output::list(
+            false,
+            &status.parts,
+            ["PART", "STATE"],
+            |part| [part.name.clone(), state(part).into()],
+            "",
+        );
+        output::line(format_args!("\n{} open jobs", status.open_jobs));
+    }
+    if status.ready {
+        Ok(())
+    } else {
+        Err(Exit::failed("the stack is not ready; `inkloop doctor` says more"))
+    }
+}
+
+/// `None` if no stack is running.
+pub async fn ask(settings: &Settings) -> Result<Option<SystemStatus>> {
+    let record = if settings.values.server.is_none() && settings.home.exists() {
+        Home::open(&settings.home)?.running()
+    } else {
+        None
+    };
+    let Some(server) =
+        settings.values.server.as_ref().or(record.as_ref().map(|record| &record.server))
+    else {
+        return Ok(None);
+    };
+    match (client::connect(server).await, &record) {
+        (Ok(channel), _) => Ok(Some(
+            SystemServiceClient::new(channel).get_status(GetStatusRequest {}).await?.into_inner(),
+        )),
+        (Err(_), Some(record)) if record.without.contains(&args::Part::Gateway.name()) => {
+            without_gateway(record).await.map(Some)
+        }
+        (Err(error), _) => Err(error),
+    }
+}
+
+/// Asks what the gateway would have.
+async fn without_gateway(record: &Record) -> Result<SystemStatus> {
+    let bus = host::connect(&record.nats_url, &record.database_url).await?;
+    let options = Options {
+        max_open_jobs: 0,
+        unpriced_model: None,
+        expected: host::expected(&record.without),
+    };
+    let mut status = Gateway::new(bus, options)
+        .await?
+        .get_status(tonic::Request::new(GetStatusRequest {}))
+        .await?
+        .into_inner();
+    for part in status.parts.iter_mut().filter(|part| part.name == args::Part::Gateway.name()) {
+        (part.up, part.expected) = (false, false);
+    }
+    Ok(status)
+}

@@ -1,0 +1,127 @@
+//! `up` and `serve`: the processes that run services.
+
+mod services;
+mod up;
+
+use std::{io::IsTerminal, net::SocketAddr};
+
+use inkloop_bus::Bus;
+use inkloop_core::Service;
+use inkloop_stack::{Home, Record};
+use inkloop_store::Store;
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+use tracing_subscriber::EnvFilter;
+
+pub use up::up;
+
+use crate::{
+    args::Part,
+    exit::{Exit, Result},
+    output,
+    settings::{Providers, Settings},
+};
+use services::Services;
+
+const USUAL_ADDRESS: SocketAddr =
+    SocketAddr::new(std::net::IpAddr::V4(std::net::Ipv4Addr::LOCALHOST), 7700);
+
+pub async fn serve(settings: &Settings, part: Part) -> Result {
+    start_logging();
+    let stopped = stop_signal()?;
+    let providers = Providers::new(settings)?;
+    let (mut nats_url, mut database_url) =
+        (settings.values.nats_url.clone(), settings.values.database_url.clone());
+    let mut local = None;
+    if nats_url.is_none() || database_url.is_none() {
+        let missing = "no stack is running to join; start `inkloop up`, or set INKLOOP_NATS_URL and INKLOOP_DATABASE_URL";
+        let record = local.insert(
+            starting_or_running(&Home::open(&settings.home)?)
+                .await
+                .ok_or_else(|| Exit::failed(missing))?,
+        );
+        nats_url.get_or_insert(record.nats_url.clone());
+        database_url.get_or_insert(record.database_url.clone());
+    }
+    let bus = connect(&nats_url.unwrap_or_default(), &database_url.unwrap_or_default()).await?;
+
+    let mut services = Services::new(bus, settings, providers, settings.worker_options());
+    match part.service() {
+        Some(service) => services.add(service).await?,
+        None => {
+            // A stack that left the gateway out has told its clients where to find one.
+            let awaited = local.as_ref().filter(|record| record.without.contains(&part.name()));
+            let promised =
+                awaited.and_then(|record| record.server.trim_start_matches("http://").parse().ok());
+            let listener = listen(settings.listen.or(promised).unwrap_or(USUAL_ADDRESS)).await?;
+            services
+                .add_gateway(
+                    listener,
+                    expected(local.as_ref().map_or(&[], |record| &record.without)),
+                )
+                .await?;
+        }
+    }
+    services.start_working();
+    services.prepare_models();
+    output::note(format_args!("inkloop {} is ready", part.name()));
+    stopped.await;
+    services.drain().await;
+    Ok(())
+}
+
+pub async fn connect(nats_url: &str, database_url: &str) -> Result<Bus> {
+    Ok(Bus::connect(nats_url, Store::open(database_url).await?).await?)
+}
+
+/// The services that a stack's readiness depends on.
+pub fn expected(without: &[String]) -> Vec<Service> {
+    Service::ALL
+        .iter()
+        .copied()
+        .filter(|service| !without.iter().any(|name| name == service.name()))
+        .collect()
+}
+
+async fn starting_or_running(home: &Home) -> Option<Record> {
+    while home.is_owned() && home.running().is_none() {
+        tokio::time::sleep(up::POLL).await;
+    }
+    home.running()
+}
+
+async fn listen(address: SocketAddr) -> Result<TcpListener> {
+    let bound = TcpListener::bind(address).await;
+    bound.map_err(|error| {
+        Exit::failed(format!(
+            "cannot listen on {address} ({error}); set INKLOOP_LISTEN to a free address"
+        ))
+    })
+}
+
+/// Installed at once, so that a signal during start-up is not fatal half-way.
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let catch =
+        |kind| signal(kind).map_err(|error| Exit::failed(format!("cannot catch signals: {error}")));
+    let (mut terminate, mut interrupt) =
+        (catch(SignalKind::terminate())?, catch(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+fn start_logging() {
+    let filter = EnvFilter::try_from_env("INKLOOP_LOG")
+        .unwrap_or_else(|_| EnvFilter::new("error,inkloop=info"));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
+    logger
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .log_internal_errors(false)
+        .init();
+}

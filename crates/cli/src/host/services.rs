@@ -1,0 +1,110 @@
+//! The services of one process, as tasks that talk only through NATS.
+
+use std::sync::Arc;
+
+use inkloop_bus::{Bus, Handler, Runtime, WorkerOptions};
+use inkloop_core::Service;
+use inkloop_gateway::Gateway;
+use tokio::{net::TcpListener, task::JoinSet};
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
+
+use crate::{
+    exit::Result,
+    settings::{Providers, Settings},
+};
+
+pub struct Services<'a> {
+    settings: &'a Settings,
+    providers: Arc<Providers>,
+    runtime: Runtime,
+    /// Services that answer asks, and do not yet take steps.
+    idle: Vec<Arc<dyn Handler>>,
+    added: Vec<Service>,
+    workers: JoinSet<()>,
+    background: Vec<AbortOnDropHandle<()>>,
+    stop: CancellationToken,
+}
+
+impl<'a> Services<'a> {
+    pub fn new(
+        bus: Bus,
+        settings: &'a Settings,
+        providers: Providers,
+        options: WorkerOptions,
+    ) -> Self {
+        Self {
+            runtime: Runtime::new(bus, providers.models.clone(), options),
+            providers: Arc::new(providers),
+            settings,
+            idle: Vec::new(),
+            added: Vec::new(),
+            workers: JoinSet::new(),
+            background: Vec::new(),
+            stop: CancellationToken::new(),
+        }
+    }
+
+    pub async fn add(&mut self, service: Service) -> Result {
+        let bus = &self.runtime.bus;
+        self.idle.push(match service {
+            Service::Router => Arc::new(inkloop_router::Router),
+            Service::Research => Arc::new(self.providers.research(self.settings)?),
+            Service::Writer => Arc::new(inkloop_writer::Writer),
+            Service::Evaluator => Arc::new(inkloop_evaluator::Evaluator),
+            Service::Evolution => Arc::new(inkloop_evolution::Evolution),
+            Service::Memory => {
+                let memory = inkloop_memory::Memory::new(
+                    bus.store().clone(),
+                    self.providers.embedder.clone(),
+                );
+                self.background.extend(memory.answer_asks(bus).await?);
+                Arc::new(memory)
+            }
+        });
+        self.background.push(bus.answer_pings(service).await?);
+        self.added.push(service);
+        Ok(())
+    }
+
+    pub async fn add_gateway(&mut self, listener: TcpListener, expected: Vec<Service>) -> Result {
+        let unpriced_model = self.providers.models.unpriced().map(str::to_owned);
+        let options = inkloop_gateway::Options {
+            max_open_jobs: self.settings.max_open_jobs(),
+            unpriced_model,
+            expected,
+        };
+        let gateway = Gateway::new(self.runtime.bus.clone(), options).await?;
+        self.spawn(async move {
+            if let Err(error) = inkloop_gateway::serve(gateway, listener).await {
+                tracing::error!(%error, "the gateway has stopped");
+            }
+        });
+        Ok(())
+    }
+
+    pub fn start_working(&mut self) {
+        for handler in self.idle.drain(..) {
+            self.workers.spawn(self.runtime.clone().work(handler, self.stop.clone()));
+        }
+    }
+
+    /// In the background: a step that needs a model sooner waits for the same download.
+    pub fn prepare_models(&mut self) {
+        let (providers, services) = (self.providers.clone(), self.added.clone());
+        self.spawn(async move {
+            if let Err(error) = providers.prepare(&services).await {
+                tracing::warn!("{error}");
+            }
+        });
+    }
+
+    /// Asks and the API are served until the last step has finished or been handed back.
+    pub async fn drain(self) {
+        self.stop.cancel();
+        self.workers.join_all().await;
+    }
+
+    fn spawn(&mut self, task: impl Future<Output = ()> + Send + 'static) {
+        self.background.push(AbortOnDropHandle::new(tokio::spawn(task)));
+    }
+}

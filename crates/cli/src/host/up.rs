@@ -1,0 +1,147 @@
+//! The whole system in one process, with NATS and Postgres as its children.
+
+use std::{net::SocketAddr, time::Duration};
+
+use clap::ValueEnum;
+use inkloop_stack::{Home, Nats, Ownership, Postgres, Record};
+
+use super::{Services, USUAL_ADDRESS, connect, expected, listen, start_logging, stop_signal};
+use crate::{
+    args::Part,
+    exit::{Exit, Result},
+    output,
+    settings::{Providers, Settings},
+};
+
+pub(super) const POLL: Duration = Duration::from_millis(25);
+/// Nobody is waiting for a passing stack's steps, and its last client is waiting for it to go.
+const PASSING_GRACE: Duration = Duration::from_secs(3);
+
+/// A passing stack is one that a client command started, for as long as clients need it.
+pub async fn up(settings: &Settings, without: &[Part], passing: bool) -> Result {
+    start_logging();
+    let mut stopped = std::pin::pin!(stop_signal()?);
+    let providers = Providers::new(settings)?;
+    let home = Home::open(&settings.home)?;
+    let owned = tokio::select! {
+        owned = own(&home, passing) => owned?,
+        () = &mut stopped => None,
+    };
+    let Some(mut ownership) = owned else { return Ok(()) };
+
+    let any_port = SocketAddr::new(USUAL_ADDRESS.ip(), 0);
+    let address = settings.listen.unwrap_or(if passing { any_port } else { USUAL_ADDRESS });
+    let listener =
+        if without.contains(&Part::Gateway) { None } else { Some(listen(address).await?) };
+    let address =
+        listener.as_ref().and_then(|listener| listener.local_addr().ok()).unwrap_or(address);
+
+    let values = &settings.values;
+    let (nats, postgres) = tokio::try_join!(
+        async {
+            if values.nats_url.is_some() { Ok(None) } else { Nats::start(&home).await.map(Some) }
+        },
+        async {
+            if values.database_url.is_some() {
+                Ok(None)
+            } else {
+                Postgres::start(&home).await.map(Some)
+            }
+        },
+    )?;
+    let record = Record {
+        pid: std::process::id(),
+        server: format!("http://{address}"),
+        nats_url: nats.as_ref().map(Nats::url).or(values.nats_url.clone()).unwrap_or_default(),
+        database_url: postgres
+            .as_ref()
+            .map(Postgres::url)
+            .or(values.database_url.clone())
+            .unwrap_or_default(),
+        settings_digest: settings.digest(),
+        without: without.iter().map(|part| part.name()).collect(),
+        passing,
+    };
+
+    let mut options = settings.worker_options();
+    if passing {
+        options.grace = options.grace.min(PASSING_GRACE);
+    }
+    let mut services = Services::new(
+        connect(&record.nats_url, &record.database_url).await?,
+        settings,
+        providers,
+        options,
+    );
+    for service in Part::value_variants()
+        .iter()
+        .filter(|part| !without.contains(part))
+        .filter_map(|part| part.service())
+    {
+        services.add(service).await?;
+    }
+    if let Some(listener) = listener {
+        services.add_gateway(listener, expected(&record.without)).await?;
+    }
+    ownership.publish(&record)?;
+
+    if passing {
+        tokio::select! {
+            () = serve_clients(&mut ownership, &mut services) => {}
+            () = stopped => {}
+        }
+    } else {
+        services.start_working();
+        services.prepare_models();
+        output::note(format_args!("inkloop is ready at {}; Ctrl-C stops it", record.server));
+        stopped.await;
+        output::note("stopping: steps under way may finish");
+    }
+    services.drain().await;
+    tokio::join!(
+        async {
+            if let Some(nats) = nats {
+                nats.stop().await
+            }
+        },
+        async {
+            if let Some(postgres) = postgres {
+                postgres.stop().await
+            }
+        },
+    );
+    Ok(())
+}
+
+/// `None` if another process has started the passing stack that this one was to be.
+async fn own(home: &Home, passing: bool) -> Result<Option<Ownership>> {
+    let mut said = false;
+    loop {
+        match (home.try_own()?, home.running()) {
+            (Some(ownership), _) => return Ok(Some(ownership)),
+            (None, _) if passing => return Ok(None),
+            (None, Some(other)) if !other.passing => {
+                return Err(Exit::failed(format!(
+                    "a stack is already running in this INKLOOP_HOME, as process {}; use it, or stop it first",
+                    other.pid
+                )));
+            }
+            (None, _) if !std::mem::replace(&mut said, true) => {
+                output::note("waiting for another inkloop command to finish")
+            }
+            (None, _) => {}
+        }
+        tokio::time::sleep(POLL).await;
+    }
+}
+
+/// Steps are taken only once a client waits for them, so that `jobs list` starts no model call
+/// that it would then cut off.
+async fn serve_clients(ownership: &mut Ownership, services: &mut Services<'_>) {
+    while !ownership.try_close() {
+        if ownership.work_wanted() {
+            services.start_working();
+        }
+        tokio::time::sleep(POLL).await;
+    }
+}

@@ -1,0 +1,115 @@
+//! Reads a brief and its sources on the client's side, where the paths mean something.
+
+use std::{
+    ffi::OsStr,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use inkloop_core::brief::{self, BriefError};
+use inkloop_documents::MAX_FILE_BYTES;
+use inkloop_proto::{Brief, Budget, Source, SubmitJobRequest};
+
+use crate::{
+    args::{Limits, Order},
+    exit::{Exit, Result},
+};
+
+/// Everything that can be refused without a stack is refused here.
+pub fn request(order: Order, workspace: &str) -> Result<SubmitJobRequest> {
+    let asked = Brief {
+        text: brief_text(&order.brief)?,
+        words: order.words,
+        lang: order.lang.unwrap_or_default(),
+        keywords: order.keywords,
+        channel: order.channel.unwrap_or_default(),
+        audience: order.audience.unwrap_or_default(),
+        intent: order.intent.unwrap_or_default(),
+        ..Brief::default()
+    };
+    Ok(SubmitJobRequest {
+        brief: Some(brief::understand(asked).map_err(Exit::usage)?),
+        budget: Some(budget(&order.limits)?),
+        sources: sources(&order.sources)?,
+        idempotency_key: order.key.unwrap_or_default(),
+        workspace: workspace.to_owned(),
+    })
+}
+
+pub fn budget(limits: &Limits) -> Result<Budget> {
+    let budget = Budget {
+        max_tokens: limits.max_tokens,
+        max_cost: limits.max_cost,
+        deadline_seconds: limits.deadline,
+    };
+    brief::check_budget(&budget).map_err(Exit::usage)?;
+    Ok(budget)
+}
+
+pub fn file(path: &Path) -> Result<Vec<u8>> {
+    let refuse = |why: &dyn std::fmt::Display| Exit::usage(format!("{}: {why}", path.display()));
+    if path.is_dir() {
+        return Err(refuse(
+            &"it is a folder; name its files, or add it with `inkloop library add`",
+        ));
+    }
+    let read = File::open(path).and_then(|file| read_at_most(file, MAX_FILE_BYTES));
+    let content = read.map_err(|error| {
+        refuse(&format_args!("cannot be read ({error}); check the path and its permissions"))
+    })?;
+    content.ok_or_else(|| {
+        refuse(&format_args!("it is over the limit of {} MB; split it", MAX_FILE_BYTES >> 20))
+    })
+}
+
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+fn brief_text(argument: &OsStr) -> Result<String> {
+    let bytes = if argument == "-" {
+        // UTF-16 takes twice the room.
+        let read = read_at_most(std::io::stdin(), 2 * brief::MAX_BYTES + 2);
+        let read = read.map_err(|error| {
+            Exit::usage(format!(
+                "standard input cannot be read ({error}); pass the brief as an argument"
+            ))
+        })?;
+        read.ok_or_else(|| Exit::usage(BriefError::TooLong))?
+    } else {
+        argument.as_encoded_bytes().to_vec()
+    };
+    if bytes.trim_ascii().is_empty() {
+        return Err(Exit::usage(BriefError::Empty));
+    }
+    inkloop_documents::decode(&bytes).map_err(|error| Exit::usage(format!("the brief: {error}")))
+}
+
+fn sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
+    let mut sources: Vec<Source> = Vec::new();
+    let mut bytes = 0;
+    for path in paths {
+        brief::check_sources(paths.len(), bytes).map_err(Exit::usage)?;
+        if let Some(url) = path.to_str().filter(|given| given.contains("://")) {
+            sources.push(Source { url: url.to_owned(), ..Source::default() });
+            continue;
+        }
+        // Citations name the file alone, unless two have one name.
+        let is_ambiguous =
+            paths.iter().any(|other| other != path && other.file_name() == path.file_name());
+        let name = if is_ambiguous { path.to_string_lossy().into_owned() } else { file_name(path) };
+        let content = file(path)?;
+        bytes += content.len();
+        sources.push(Source { name, content, url: String::new() });
+    }
+    brief::check_sources(paths.len(), bytes).map_err(Exit::usage)?;
+    Ok(sources)
+}
+
+/// `None` if there is more than that.
+fn read_at_most(reader: impl Read, limit: usize) -> std::io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() <= limit).then_some(bytes))
+}

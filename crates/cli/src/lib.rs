@@ -1,1 +1,0 @@
-//! Turns briefs into finished, cited articles with nobody watching.

@@ -1,0 +1,38 @@
+//! The `inkloop` binary: the client commands, and the host of the services.
+
+mod args;
+mod client;
+mod commands;
+mod exit;
+mod host;
+mod inputs;
+mod output;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::{Parser, error::ErrorKind};
+
+use crate::{args::Cli, exit::Exit};
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.kind() == ErrorKind::ValueValidation => {
+            let text = error.to_string();
+            return Exit::usage(
+                text.lines().next().unwrap_or_default().trim_start_matches("error: "),
+            )
+            .report();
+        }
+        Err(error) => error.exit(),
+    };
+    let runtime = match tokio::runtime::Runtime::new() {
+        Ok(runtime) => runtime,
+        Err(error) => return Exit::failed(format!("cannot start threads: {error}")).report(),
+    };
+    let outcome = runtime.block_on(commands::run(cli));
+    // A download or a model at work must not keep the process alive.
+    runtime.shutdown_background();
+    outcome.map_or_else(Exit::report, |()| ExitCode::SUCCESS)
+}
