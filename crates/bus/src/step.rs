@@ -1,6 +1,6 @@
 //! What a node's handler is given.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 use inkloop_core::{
     Intent, Tool,
@@ -31,6 +31,8 @@ pub(crate) struct Meter {
     pub chain: Option<(u32, u32)>,
     /// A usable reply was stored, so the next attempt has less to do.
     pub progressed: bool,
+    /// The requests made, by hash, so that a repeated one is booked once.
+    pub requests: HashSet<String>,
 }
 
 impl Step {

@@ -72,7 +72,7 @@ CREATE TABLE calls (
     job_id        text COLLATE "C" NOT NULL,
     move          integer NOT NULL,
     checkpoint_id text NOT NULL,
-    request       text NOT NULL,
+    request       text,
     reply         text,
     truncated     boolean NOT NULL,
     model         text NOT NULL,

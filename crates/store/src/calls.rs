@@ -8,14 +8,16 @@ use crate::{Result, Store};
 pub struct Call {
     /// The checkpoint whose step paid for it.
     pub checkpoint_id: String,
-    /// A hash of what was asked.
-    pub request: String,
-    /// `None` when the reply was unusable.
+    /// A hash of what was asked; `None` when the reply was unusable, so that it is asked again.
+    pub request: Option<String>,
+    /// Dropped when the job is done.
     pub reply: Option<String>,
     pub truncated: bool,
     pub model: String,
     pub usage: Usage,
 }
+
+type CallRow = (String, Option<String>, bool, String, i64, i64, Option<f64>);
 
 impl Store {
     /// Safe to repeat with the same id.
@@ -44,9 +46,9 @@ impl Store {
 
     /// The usable reply that this node already has to this request.
     pub async fn recorded_call(&self, state: &JobState, request: &str) -> Result<Option<Call>> {
-        let row: Option<(String, String, bool, String, i64, i64, Option<f64>)> = sqlx::query_as(
+        let row: Option<CallRow> = sqlx::query_as(
             "SELECT checkpoint_id, reply, truncated, model, input_tokens, output_tokens, cost FROM calls
-             WHERE workspace = $1 AND job_id = $2 AND move = $3 AND request = $4 AND reply IS NOT NULL
+             WHERE workspace = $1 AND job_id = $2 AND move = $3 AND request = $4
              ORDER BY recorded_at LIMIT 1",
         )
         .bind(&state.workspace)
@@ -62,8 +64,8 @@ impl Store {
                 output_tokens: output as u64,
                 cost,
             },
-            request: request.to_owned(),
-            reply: Some(reply),
+            request: Some(request.to_owned()),
+            reply,
             checkpoint_id,
             truncated,
             model,

@@ -13,6 +13,8 @@ use crate::finding;
 
 /// The share of a sentence's terms that a passage must hold to be taken for its source.
 const SAME_STATEMENT: f64 = 0.7;
+/// Enough for a passage that holds an uncited figure, when the judge will have the last word.
+const SAME_SUBJECT: f64 = 0.3;
 const FEWEST_TERMS: usize = 3;
 
 /// A cited sentence that rules found nothing against, and could not confirm.
@@ -34,18 +36,19 @@ pub struct Checked {
 pub struct Checker<'a> {
     materials: &'a Materials,
     brief: &'a str,
+    has_judge: bool,
     terms: Vec<HashSet<String>>,
     pub checked: Checked,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(materials: &'a Materials, brief: &'a str) -> Self {
+    pub fn new(materials: &'a Materials, brief: &'a str, has_judge: bool) -> Self {
         let terms = materials
             .evidence
             .passages
             .iter()
             .map(|passage| terms(&format!("{} {}", passage.heading, passage.text)));
-        Self { materials, brief, terms: terms.collect(), checked: Checked::default() }
+        Self { materials, brief, has_judge, terms: terms.collect(), checked: Checked::default() }
     }
 
     /// The section without invented links, and with marks moved to the passages that bear them out.
@@ -79,7 +82,10 @@ impl<'a> Checker<'a> {
         if !cites.is_empty() && fault.is_none() {
             return Some(cites);
         }
-        if let Some(source) = self.source_of(&claim.bare).filter(|_| !is_heading) {
+        let statistic = if fault.is_none() { self.unsourced_statistic(&claim.bare) } else { None };
+        let least =
+            if statistic.is_some() && self.has_judge { SAME_SUBJECT } else { SAME_STATEMENT };
+        if let Some(source) = self.source_of(&claim.bare, least).filter(|_| !is_heading) {
             return Some(vec![source]);
         }
         if let Some(stated) = fault {
@@ -87,7 +93,7 @@ impl<'a> Checker<'a> {
                 "The cited passage does not contain {stated}. State what it says, or drop the claim; as it stands, the sentence is cut."
             );
             self.checked.faults.push(finding("citations", section, &claim.bare, &advice));
-        } else if let Some(statistic) = self.unsourced_statistic(&claim.bare) {
+        } else if let Some(statistic) = statistic {
             let advice = format!(
                 "The figure {statistic} has no source. Cite a passage that states it, or leave it out."
             );
@@ -104,8 +110,8 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// The passage that says the same in nearly the same words, figures included.
-    fn source_of(&self, bare: &str) -> Option<u32> {
+    /// The passage that holds the sentence's figures and most of its terms, and at least this share.
+    fn source_of(&self, bare: &str, least: f64) -> Option<u32> {
         let stated = terms(bare);
         let share = |known: &HashSet<String>| {
             stated.intersection(known).count() as f64 / stated.len() as f64
@@ -115,7 +121,7 @@ impl<'a> Checker<'a> {
             .iter()
             .map(share)
             .zip(1..)
-            .filter(|&(share, _)| stated.len() >= FEWEST_TERMS && share >= SAME_STATEMENT);
+            .filter(|&(share, _)| stated.len() >= FEWEST_TERMS && share >= least);
         let sound = near.filter(|&(_, number)| self.materials.faults(bare, &[number]).is_empty());
         sound.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1))).map(|(_, number)| number)
     }
@@ -146,7 +152,7 @@ mod tests {
         let passages =
             passages.map(|text| Passage { text: text.into(), ..Passage::default() }).into();
         let materials = Materials { evidence: Evidence { passages }, ..Materials::default() };
-        let mut checker = Checker::new(&materials, "Announce our 20% discount");
+        let mut checker = Checker::new(&materials, "Announce our 20% discount", true);
         (checker.section(1, section), checker.checked)
     }
 
@@ -161,6 +167,13 @@ mod tests {
             assert_eq!(mended, "Cold brew orders grew 12% [2].");
             assert_eq!((checked.faults.len(), checked.open.len()), (0, 1));
         }
+    }
+
+    #[test]
+    fn a_loosely_worded_figure_is_put_to_the_judge() {
+        let (mended, checked) = check("Shoppers placed 12% more orders online, we gladly report.");
+        assert_eq!(mended, "Shoppers placed 12% more orders online, we gladly report [2].");
+        assert_eq!(checked.open[0].cites, [2]);
     }
 
     #[test]

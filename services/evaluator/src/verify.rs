@@ -37,7 +37,7 @@ type Verdicts = BTreeMap<String, Verdict>;
 pub async fn verify(step: &mut Step) -> Result<Signal, Failure> {
     let materials = step.store().materials(&step.state).await?;
     let mut draft = step.state.draft().clone();
-    let mut checker = Checker::new(&materials, &step.state.brief().text);
+    let mut checker = Checker::new(&materials, &step.state.brief().text, !step.is_offline());
     for (section, number) in
         draft.sections.iter_mut().zip(1..).filter(|(section, _)| !section.blob.is_empty())
     {

@@ -11,7 +11,7 @@ use inkloop_models::{ChatModel, ChatReply, ChatRequest, ModelError, ModelErrorKi
 use inkloop_store::Health;
 use tokio::sync::Semaphore;
 
-use super::{failure, slot};
+use super::{Unpaid, failure, slot};
 use crate::Step;
 
 /// Calls from one process to a provider without a limit of its own.
@@ -105,6 +105,7 @@ impl Step {
         &mut self,
         role: Role,
         request: &mut ChatRequest,
+        unpaid: &mut Unpaid<'_>,
     ) -> Result<(Arc<Provider>, ChatReply), Failure> {
         let models = self.runtime.models.clone();
         let options = models.chain(role).len() as u32;
@@ -117,7 +118,8 @@ impl Step {
             let provider = models.at(role, option);
             self.meter.chain = Some((option, options));
             self.meter.model.clone_from(&provider.model.profile().name);
-            if let Some(reply) = self.call_provider(provider, request, option + 1 < options).await?
+            if let Some(reply) =
+                self.call_provider(provider, request, unpaid, option + 1 < options).await?
             {
                 return Ok((provider.clone(), reply));
             }
@@ -130,6 +132,7 @@ impl Step {
         &self,
         provider: &Provider,
         request: &mut ChatRequest,
+        unpaid: &mut Unpaid<'_>,
         has_fallback: bool,
     ) -> Result<Option<ChatReply>, Failure> {
         let (store, profile) = (self.store(), provider.model.profile());
@@ -169,6 +172,7 @@ impl Step {
         }
 
         self.fit(provider, request).await?;
+        self.confirm(unpaid).await?;
         match provider.model.chat(request).await {
             Ok(reply) => {
                 // The reply is paid for; nothing may come between it and the ledger.

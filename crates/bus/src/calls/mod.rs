@@ -5,7 +5,7 @@ mod chain;
 mod prompt;
 mod slot;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use inkloop_core::{
     Role, brief,
@@ -36,6 +36,12 @@ pub struct Prompt {
 pub struct Prose {
     pub text: String,
     pub truncated: bool,
+}
+
+/// A request that the ledger had no reply to when it was last read.
+struct Unpaid<'a> {
+    key: &'a str,
+    as_of: Instant,
 }
 
 /// The form of a structured answer.
@@ -139,18 +145,19 @@ impl Step {
         read: impl Fn(&str, bool) -> Result<T, String>,
     ) -> Result<T, Failure> {
         let key = inkloop_store::hash(format!("{}\0{}", request.system, request.user).as_bytes());
-        if let Some(call) = self.store().recorded_call(&self.state, &key).await?
-            && let Ok(value) = read(call.reply.as_deref().unwrap_or_default(), call.truncated)
-        {
+        let mut unpaid = Unpaid { key: &key, as_of: Instant::now() };
+        let is_first_use = self.meter.requests.insert(key.clone());
+        if let Some(call) = self.store().recorded_call(&self.state, &key).await? {
             // If an earlier checkpoint paid for it, that one has booked it.
-            if call.checkpoint_id == self.checkpoint_id {
+            if is_first_use && call.checkpoint_id == self.checkpoint_id {
                 self.meter.usage.add(&call.usage);
             }
             self.meter.model = call.model;
-            return Ok(value);
+            return read(&call.reply.unwrap_or_default(), call.truncated)
+                .map_err(|complaint| Failure::new(Cause::Permanent, complaint));
         }
 
-        let (provider, reply) = self.call_chain(role, &mut request).await?;
+        let (provider, reply) = self.call_chain(role, &mut request, &mut unpaid).await?;
         let ChatReply { text, finish, tokens } = reply;
         let (text, truncated) = (text::clean(&text), finish == Finish::Truncated);
         let value = match finish {
@@ -168,7 +175,7 @@ impl Step {
         self.meter.usage.add(&usage);
         self.record(&Call {
             checkpoint_id,
-            request: key,
+            request: value.is_ok().then_some(key),
             reply: value.is_ok().then_some(text),
             truncated,
             model,
@@ -179,6 +186,24 @@ impl Step {
         value.map_err(|(cause, complaint)| {
             Failure::new(cause, format!("the model {} was of no use: {complaint}; try another model, or reword the brief", self.meter.model))
         })
+    }
+
+    /// After a wait for a slot, or a freeze, another worker may have taken the step and paid.
+    async fn confirm(&self, unpaid: &mut Unpaid<'_>) -> Result<(), Failure> {
+        // Twice, in case the freeze fell within the first reading.
+        for _ in 0..2 {
+            if unpaid.as_of.elapsed() < Duration::from_secs(1) {
+                break;
+            }
+            unpaid.as_of = Instant::now();
+            if self.store().recorded_call(&self.state, unpaid.key).await?.is_some() {
+                return Err(Failure::new(
+                    Cause::Wait(Duration::ZERO),
+                    "another worker has made this call",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// The reply is paid for, so it is held for as long as Postgres is away.

@@ -179,9 +179,15 @@ fn title(drafts: &[&Draft], body: &str) -> String {
 }
 
 fn reference(number: u32, passage: &Passage, chinese: bool) -> String {
-    let mut names = vec![passage.title.as_str(), &passage.heading];
+    // A heading is a path, which often starts at the title.
+    let mut names: Vec<_> = [passage.title.as_str()]
+        .into_iter()
+        .chain(passage.heading.split(" > "))
+        .filter(|name| !name.is_empty())
+        .collect();
     names.dedup();
-    let mut parts: Vec<_> = names.into_iter().filter(|name| !name.is_empty()).map(escape).collect();
+    let mut parts: Vec<_> =
+        (!names.is_empty()).then(|| escape(&names.join(" › "))).into_iter().collect();
     let is_address = passage.source.contains("://") && !passage.source.contains([' ', '<', '>']);
     parts.push(if is_address { format!("<{}>", passage.source) } else { escape(&passage.source) });
     if is_address || passage.origin != Origin::Supplied.name() {

@@ -77,11 +77,12 @@ fn a_thinly_sourced_report_says_so() {
 fn a_source_title_cannot_become_markup() {
     let passage = Passage {
         title: "<b>[x](y)".into(),
+        heading: "<b>[x](y) > Taste".into(),
         source: "a.md".into(),
         origin: "supplied".into(),
         ..Passage::default()
     };
-    assert_eq!(reference(1, &passage, false), r"[1] \<b\>\[x\](y), a.md");
+    assert_eq!(reference(1, &passage, false), r"[1] \<b\>\[x\](y) › Taste, a.md");
 }
 
 #[test]

@@ -1,0 +1,36 @@
+#!/bin/sh
+# Installs what inkloop needs and this machine lacks: a C compiler, nats-server and Postgres.
+set -eu
+
+has() {
+    for candidate in "$@"; do
+        command -v "$candidate" >/dev/null 2>&1 && return 0
+    done
+    return 1
+}
+
+has cargo || { echo "error: Rust is missing; install it from https://rustup.rs" >&2; exit 1; }
+
+missing=""
+has nats-server /usr/sbin/nats-server || missing="$missing nats-server"
+has initdb /usr/lib/postgresql/*/bin/initdb /opt/homebrew/opt/postgresql*/bin/initdb \
+    /usr/local/opt/postgresql*/bin/initdb || missing="$missing postgresql"
+if has apt-get; then
+    has cc || missing="$missing build-essential"
+    [ -s /etc/ssl/certs/ca-certificates.crt ] || missing="$missing ca-certificates"
+fi
+[ -n "$missing" ] || exit 0
+
+echo "installing:$missing" >&2
+# shellcheck disable=SC2086,SC2046 # the package names are meant to be split
+if has apt-get; then
+    sudo=""
+    [ "$(id -u)" = 0 ] || sudo=sudo
+    $sudo apt-get update -qq >&2
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >&2
+elif has brew; then
+    brew install $(echo "$missing" | sed 's/postgresql/postgresql@17/') >&2
+else
+    echo "error: neither apt nor Homebrew is here; install these and run this again:$missing" >&2
+    exit 1
+fi

@@ -1,0 +1,84 @@
+//! Benchmarks of the whole binary. The model is scripted, so each figure is a simulation.
+//!
+//! `cargo bench -p inkloop --bench system -- --help`
+
+mod recovery;
+mod research;
+
+use std::{path::PathBuf, time::Instant};
+
+use clap::{Parser, Subcommand};
+use inkloop_testkit::{Signal, World};
+
+#[derive(Parser)]
+struct Args {
+    #[command(subcommand)]
+    benchmark: Benchmark,
+    /// Passed by cargo
+    #[arg(long, global = true, hide = true)]
+    bench: bool,
+}
+
+#[derive(Subcommand)]
+enum Benchmark {
+    /// The long fault suite; fails on any violation
+    Chaos {
+        #[arg(long, default_value_t = 1000)]
+        jobs: usize,
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
+    /// Jobs delivered with 30% of model calls failing, with the ladder on and off
+    Flaky {
+        #[arg(long, default_value_t = 500)]
+        jobs: usize,
+    },
+    /// How soon a killed worker's step starts elsewhere
+    Takeover,
+    /// 20 jobs meet `Retry-After: 30`
+    Throttle,
+    /// Six slow sources, in parallel and one by one
+    Gather,
+    /// Input tokens of a 3,000-word report, beside prompts that carry the whole history
+    Tokens {
+        /// A folder with en.jsonl, made from XQuAD (github.com/google-deepmind/xquad), for sources
+        xquad: PathBuf,
+    },
+    /// From `inkloop up` until `inkloop status` exits 0, in a home that has been used
+    Startup,
+}
+
+async fn world() -> World {
+    World::new(env!("CARGO_BIN_EXE_inkloop")).await
+}
+
+#[tokio::main]
+async fn main() {
+    match Args::parse().benchmark {
+        Benchmark::Chaos { jobs, seed } => recovery::chaos(jobs, seed).await,
+        Benchmark::Flaky { jobs } => recovery::flaky(jobs).await,
+        Benchmark::Takeover => recovery::takeover().await,
+        Benchmark::Throttle => recovery::throttle().await,
+        Benchmark::Gather => research::gather().await,
+        Benchmark::Tokens { xquad } => research::tokens(&xquad).await,
+        Benchmark::Startup => startup().await,
+    }
+}
+
+async fn startup() {
+    let world = world().await;
+    world.json(&["write", "Write a 120-word post about tea"]).await;
+    let mut seconds = Vec::new();
+    for _ in 0..9 {
+        let (began, up) = (Instant::now(), world.spawn(&["up"]));
+        inkloop_testkit::until("the stack", async || {
+            (world.run(&["status"]).await.code == Some(0)).then_some(())
+        })
+        .await;
+        seconds.push(began.elapsed().as_secs_f64());
+        up.signal(Signal::SIGTERM);
+        up.finish().await.exits(0);
+    }
+    seconds.sort_by(f64::total_cmp);
+    println!("ready in {:.2} s (median of 9; slowest {:.2} s)", seconds[4], seconds[8]);
+}

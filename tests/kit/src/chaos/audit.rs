@@ -1,0 +1,119 @@
+//! Holds what clients were told, what the model was asked and what was stored against each other.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use inkloop_proto::{Checkpoint, Job};
+
+use super::faults::{Fault, History};
+use crate::Cluster;
+
+/// A request that a process had all but sent when it froze arrives within this of its waking.
+const WAKING_MS: i64 = 1000;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub jobs: usize,
+    pub faults: BTreeMap<Fault, usize>,
+    pub statuses: BTreeMap<String, usize>,
+    pub model_calls: usize,
+    /// Allowed: the first call's result had not been recorded.
+    pub repeats_before_recording: usize,
+    /// Allowed: as above when the worker froze, though the request arrived only when it woke.
+    pub repeats_sent_on_waking: usize,
+    pub violations: Violations,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Violations {
+    pub lost_or_stuck: usize,
+    /// Jobs beyond one for each key, endings beyond one in a log, and endings told that Postgres does not hold.
+    pub delivered_twice: usize,
+    pub duplicate_memories: usize,
+    pub repeats_after_recording: usize,
+    /// Checkpoints that a log took though they do not follow the one before them.
+    pub unfenced_appends: usize,
+}
+
+pub async fn audit(
+    cluster: &Cluster,
+    jobs: usize,
+    told: &HashMap<String, Job>,
+    history: &History,
+) -> Report {
+    let stored_jobs = cluster.count("SELECT count(*) FROM jobs").await as usize;
+    let mut report = Report { jobs, faults: history.counts.clone(), ..Report::default() };
+    let violations = &mut report.violations;
+    violations.lost_or_stuck = (jobs - told.len())
+        .max(cluster.count("SELECT count(*) FROM jobs WHERE open").await as usize);
+    violations.delivered_twice = stored_jobs.saturating_sub(jobs);
+    violations.duplicate_memories = cluster
+        .count("SELECT count(*) - count(DISTINCT situation) FROM experiences")
+        .await as usize;
+
+    let store = cluster.bus.store();
+    for (id, job) in told {
+        *report.statuses.entry(job.status.clone()).or_default() += 1;
+        let record = store.job(id).await.unwrap().unwrap();
+        let is_as_told = record.head.state().ending == job.status
+            && record.article.is_some_and(|article| article.text == job.text);
+        violations.delivered_twice += usize::from(!is_as_told);
+    }
+    for log in &history.logs {
+        audit_log(cluster, log, violations).await;
+    }
+    audit_calls(cluster, history, &mut report).await;
+    report
+}
+
+async fn audit_log(cluster: &Cluster, log: &[Checkpoint], violations: &mut Violations) {
+    let (mut heads, mut ended) = (HashMap::<&str, &str>::new(), HashSet::new());
+    for checkpoint in log {
+        let job = checkpoint.state().job_id.as_str();
+        if heads.insert(job, &checkpoint.id) != Some(&checkpoint.parent_id) {
+            // The one exception is Postgres's own checkpoint, put back.
+            let stored = cluster.bus.store().checkpoint(job, checkpoint.position).await;
+            let is_restored = stored.is_ok_and(|stored| stored.id == checkpoint.id);
+            violations.unfenced_appends += usize::from(!is_restored);
+            if is_restored {
+                ended.remove(job);
+            }
+        }
+        violations.delivered_twice +=
+            usize::from(!checkpoint.state().ending.is_empty() && !ended.insert(job));
+    }
+}
+
+async fn audit_calls(cluster: &Cluster, history: &History, report: &mut Report) {
+    let ledger = "SELECT job_id, request, (extract(epoch FROM min(recorded_at)) * 1000)::bigint FROM calls WHERE request IS NOT NULL GROUP BY 1, 2";
+    let rows: Vec<(String, String, i64)> =
+        sqlx::query_as(ledger).fetch_all(cluster.bus.store().pool()).await.unwrap();
+    let recorded: HashMap<_, _> =
+        rows.into_iter().map(|(job, request, at)| ((job, request), at)).collect();
+
+    let mut seen = HashSet::new();
+    for call in cluster.world.model.calls() {
+        report.model_calls += 1;
+        let request =
+            (call.job, inkloop_store::hash(format!("{}\0{}", call.system, call.prompt).as_bytes()));
+        if seen.insert(request.clone()) {
+            continue;
+        }
+        let Some(&recorded_ms) = recorded.get(&request).filter(|&&at| at < call.received_ms) else {
+            report.repeats_before_recording += 1;
+            continue;
+        };
+        let slept_through_it = |(key, froze, woke): &(String, i64, i64)| {
+            *key == call.key
+                && *froze < recorded_ms
+                && (*woke..woke + WAKING_MS).contains(&call.received_ms)
+        };
+        match history.freezes.iter().any(slept_through_it) {
+            true => report.repeats_sent_on_waking += 1,
+            false => report.violations.repeats_after_recording += 1,
+        }
+    }
+    assert!(
+        recorded.keys().all(|request| seen.contains(request)),
+        "the audit and the ledger name requests differently"
+    );
+}

@@ -1,0 +1,89 @@
+//! The fault suite: jobs run while everything around them is killed, frozen and wiped.
+
+mod audit;
+mod faults;
+
+use std::{collections::HashMap, sync::Mutex, time::Duration};
+
+use futures::StreamExt;
+use inkloop_core::Status;
+use inkloop_proto::{Brief, Job, SubmitJobRequest, WatchJobRequest};
+
+pub use audit::{Report, Violations};
+pub use faults::Fault;
+
+use crate::{Cluster, World, model::Reply};
+use faults::Faults;
+
+pub struct Plan {
+    pub jobs: usize,
+    /// Jobs under way at once.
+    pub in_flight: usize,
+    pub seed: u64,
+}
+
+/// With no job ending for this long, the rest count as stuck.
+const STUCK_AFTER: Duration = Duration::from_secs(120);
+const PAUSE: Duration = Duration::from_millis(200);
+
+pub async fn run(world: World, plan: Plan) -> Report {
+    let seed = plan.seed;
+    world.model.script(move |call| {
+        Reply::Usual.slow(Duration::from_millis(
+            fastrand::Rng::with_seed(seed + call.number as u64).u64(50..400),
+        ))
+    });
+    let cluster = Cluster::start(world).await;
+    let mut faults = Faults::start(&cluster, seed);
+    let told = Mutex::new(Vec::new());
+
+    let clients = async {
+        let mut endings = futures::stream::iter(0..plan.jobs)
+            .map(|number| client(&cluster, number))
+            .buffer_unordered(plan.in_flight);
+        while let Ok(Some(job)) = tokio::time::timeout(STUCK_AFTER, endings.next()).await {
+            told.lock().unwrap().push(job);
+        }
+    };
+    let progress = || told.lock().unwrap().len() as f64 / plan.jobs as f64;
+    tokio::select! {
+        () = clients => {}
+        () = faults.inflict(progress) => {}
+    }
+    let history = faults.stop().await;
+    let told: HashMap<_, _> =
+        told.into_inner().unwrap().into_iter().map(|job| (job.id.clone(), job)).collect();
+    audit::audit(&cluster, plan.jobs, &told, &history).await
+}
+
+/// Submits one job as a careful client does, again until it hears back, and waits to be told its end.
+async fn client(cluster: &Cluster, number: usize) -> Job {
+    // Each brief has words of its own, so that each job has a lesson to store.
+    let text = format!("Write a 600-word post about topic{number}");
+    let request = SubmitJobRequest {
+        brief: Some(Brief { text, ..Brief::default() }),
+        idempotency_key: number.to_string(),
+        ..Default::default()
+    };
+    let attempt = async || {
+        let mut jobs = cluster.jobs();
+        let id = jobs.submit_job(request.clone()).await.ok()?.into_inner().id;
+        let mut updates = jobs
+            .watch_job(WatchJobRequest { id, workspace: String::new() })
+            .await
+            .ok()?
+            .into_inner();
+        loop {
+            let job = updates.message().await.ok()??;
+            if !job.status.parse().is_ok_and(Status::is_open) {
+                return Some(job);
+            }
+        }
+    };
+    loop {
+        if let Some(job) = attempt().await {
+            return job;
+        }
+        tokio::time::sleep(PAUSE).await;
+    }
+}

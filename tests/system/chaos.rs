@@ -1,0 +1,11 @@
+use inkloop_testkit::chaos::{self, Fault, Plan, Violations};
+
+use crate::*;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn no_fault_loses_doubles_or_repays_anything() {
+    let report = chaos::run(world().await, Plan { jobs: 100, in_flight: 12, seed: 1 }).await;
+    assert_eq!(report.violations, Violations::default(), "{report:#?}");
+    assert_eq!(report.statuses["done"], 100, "{report:#?}");
+    assert!(report.faults.len() == 6 && report.faults[&Fault::WipeJetStream] == 1, "{report:#?}");
+}

@@ -1,0 +1,91 @@
+use serde_json::json;
+
+use crate::*;
+
+fn column(list: &Value, pointer: &str) -> Vec<String> {
+    items(list).iter().map(|item| string(item.pointer(pointer).unwrap()).to_owned()).collect()
+}
+
+#[tokio::test]
+async fn adding_a_folder_again_replaces_what_changed_and_every_job_searches_it() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.file(
+        "docs/brew.html",
+        "<title>Brewing</title><script>x()</script><p>Cold brew steeps for 12 hours.</p>",
+    );
+    world.file(
+        "docs/inner/机器.txt",
+        encoding_rs::GB18030.encode("全自动咖啡机每个月需要除垢，否则水管会堵塞。").0,
+    );
+    world.file("docs/logo.png", "not text");
+    assert_eq!(
+        column(&world.json(&["library", "add", "docs"]).await, "/change"),
+        ["added", "added"]
+    );
+
+    world.file("docs/brew.html", "<title>Brewing</title><p>Cold brew steeps for 16 hours.</p>");
+    world.file("docs/empty.md", "");
+    let again = world.run(&["library", "add", "./docs/", "--json"]).await.exits(2);
+    assert_eq!(column(&again.json(), "/change"), ["replaced", "unchanged"]);
+    assert_has(again.stderr, "docs/empty.md");
+    assert_eq!(
+        column(&world.json(&["library", "list"]).await, "/name"),
+        ["docs/brew.html", "docs/inner/机器.txt"]
+    );
+    assert_eq!(
+        column(&world.json(&["library", "search", "咖啡"]).await, "/source"),
+        ["docs/inner/机器.txt"]
+    );
+
+    let job = world.json(&["write", SHORT]).await;
+    assert_eq!(column(&job["citations"], "/passage"), ["Cold brew steeps for 16 hours."]);
+
+    world.json(&["workspace", "create", "other"]).await;
+    assert_eq!(world.json(&["write", SHORT, "--workspace", "other"]).await["citations"], json!([]));
+    assert_eq!(world.json(&["library", "remove", "docs"]).await["removed"], 2);
+    assert_eq!(world.json(&["write", SHORT]).await["citations"], json!([]));
+    world.run(&["library", "remove", "docs"]).await.refuses("library list");
+}
+
+#[tokio::test]
+async fn an_earlier_jobs_material_is_reused_with_its_date() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.file("notes.md", NOTES);
+    let first = world.json(&["write", SHORT, "--source", "notes.md"]).await;
+    let second =
+        world.json(&["write", "Write a 100-word post about online orders of cold brew"]).await;
+    assert_eq!(second["citations"], first["citations"]);
+    assert_has(
+        &second["text"],
+        &format!("notes.md, read {}", string(&first["citations"][0]["date"])),
+    );
+    assert_eq!(
+        world.json(&["write", "Write a 100-word post about tax deadlines"]).await["citations"],
+        json!([])
+    );
+}
+
+#[tokio::test]
+async fn a_source_reads_the_same_in_every_encoding() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    let text = "The café’s “cold brew” costs €4, and it steeps for 16 hours.";
+    let utf16: Vec<_> =
+        format!("\u{FEFF}{text}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [
+        format!("\u{FEFF}{text}").into_bytes(),
+        utf16,
+        encoding_rs::WINDOWS_1252.encode(text).0.into(),
+    ] {
+        world.file("notes.txt", bytes);
+        assert_eq!(
+            column(
+                &world.json(&["write", SHORT, "--source", "notes.txt"]).await["citations"],
+                "/passage"
+            ),
+            [text]
+        );
+    }
+}

@@ -1,0 +1,75 @@
+//! The system from outside: real processes, a real NATS and Postgres, and a scripted model.
+
+mod api;
+mod bad_input;
+mod budgets;
+mod chaos;
+mod citations;
+mod control;
+mod crashes;
+mod intents;
+mod ladder;
+mod learning;
+mod library;
+mod real_model;
+mod stack;
+mod web;
+mod writing;
+
+use inkloop_testkit::{Cluster, World};
+use serde_json::Value;
+
+const SHORT: &str = "Write a 120-word post about cold brew";
+const LONG: &str = "Write a 1000-word post about cold brew";
+const NOTES: &str =
+    "# Notes\n\nOnline orders of cold brew grew 12% in 2025. The roastery is in Leeds.\n";
+
+async fn world() -> World {
+    World::new(env!("CARGO_BIN_EXE_inkloop")).await
+}
+
+async fn cluster() -> Cluster {
+    Cluster::start(world().await).await
+}
+
+/// A job's steps, as `node`, or `node:outcome` for one that did not go well.
+fn path(job: &Value) -> String {
+    let name = |step: &Value| {
+        format!("{}:{}", string(&step["node"]), string(&step["outcome"])).replace(":ok", "")
+    };
+    items(&job["steps"]).iter().map(name).collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn string(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("not a string: {value}"))
+}
+
+#[track_caller]
+fn items(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("not an array: {value}"))
+}
+
+#[track_caller]
+fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "no `{part}` in: {text}");
+}
+
+/// A judge's answer.
+fn judged(score: u32, faults: &[(&str, &str)]) -> inkloop_testkit::model::Reply {
+    let faults: Vec<_> = faults.iter().map(|(quote, advice)| serde_json::json!({"dimension": "tone", "quote": quote, "advice": advice})).collect();
+    let judgement = serde_json::json!({"structure": score, "relevance": score, "tone": score, "restraint": score, "faults": faults});
+    inkloop_testkit::model::Reply::text(judgement)
+}
+
+/// These sentences, padded to the length that the call asks for.
+fn padded(call: &inkloop_testkit::model::Call, sentences: &str) -> inkloop_testkit::model::Reply {
+    let missing = call.words().saturating_sub(inkloop_core::text::count_words(sentences));
+    let filler = inkloop_testkit::model::filler(
+        missing,
+        call.prompt.ends_with("字."),
+        &mut fastrand::Rng::with_seed(call.number as u64),
+    );
+    inkloop_testkit::model::Reply::text(format!("{sentences}\n\n{filler}"))
+}

@@ -1,0 +1,83 @@
+use inkloop_testkit::{
+    model::{Gate, Reply},
+    site::Site,
+    until,
+};
+use serde_json::json;
+
+use crate::*;
+
+const ALLOWED: &str = "[fetch]\nallow_hosts = [\"127.0.0.1\"]\n";
+const PAGE: &str =
+    "<html><title>Steeping</title><nav>Home</nav><p>Cold brew steeps for 16 hours.</p></html>";
+
+#[tokio::test]
+async fn url_sources_are_fetched_all_at_once() {
+    let (world, site, gate) = (world().await, Site::start().await, Gate::new());
+    world.settings(ALLOWED);
+    let page = |number| {
+        let reply = Reply::text(format!("Batch {number} of the cold brew was smooth.")).held(&gate);
+        site.page(&format!("/notes/{number}"), move || reply.clone())
+    };
+    let urls: Vec<_> = (1..=6).map(page).collect();
+    let sources = urls.iter().flat_map(|url| ["--source", url]);
+    let write =
+        world.spawn(&["write", SHORT, "--json"].into_iter().chain(sources).collect::<Vec<_>>());
+    until("six fetches at once", async || (site.visits("/notes") == 6).then_some(())).await;
+    gate.cancel();
+
+    let job = write.finish().await.exits(0).json();
+    assert_eq!(
+        (string(&job["status"]), world.model.calls_at("draft")[0].passages().len()),
+        ("done", 6)
+    );
+    assert_has(&job["text"], &format!("<{}>, read 20", string(&job["citations"][0]["source"])));
+}
+
+#[tokio::test]
+async fn a_loopback_url_is_refused_unless_allowed_and_the_job_says_so() {
+    let (world, site) = (world().await, Site::start().await);
+    world.file("notes.md", NOTES);
+    let job = world
+        .json(&[
+            "write",
+            SHORT,
+            "--source",
+            &site.page("/page", || Reply::text(PAGE)),
+            "--source",
+            "notes.md",
+        ])
+        .await;
+    assert_eq!(
+        (string(&job["status"]), site.visits("/"), string(&job["citations"][0]["source"])),
+        ("needs_review", 0, "notes.md")
+    );
+    assert_has(&job["review"], "fetch.allow_private");
+}
+
+#[tokio::test]
+async fn search_falls_from_provider_to_provider_and_then_to_its_cache() {
+    let (world, site) = (world().await, Site::start().await);
+    let page = site.page("/page", || Reply::text(PAGE));
+    let searxng =
+        site.page("/searxng/search", || Reply::status(403, "Forbidden")).replace("/search", "");
+    let results = json!({"results": [{"url": page, "title": "Steeping", "content": "A snippet."}]});
+    let tavily = site.page("/tavily/search", move || Reply::text(&results)).replace("/search", "");
+    world.settings(&format!("{ALLOWED}[[search]]\nprovider = \"searxng\"\nurl = \"{searxng}\"\n[[search]]\nprovider = \"tavily\"\nurl = \"{tavily}\"\nkey = \"k\"\n"));
+    let _up = world.up(&[]).await;
+
+    let job = world.json(&["write", SHORT]).await;
+    assert_has(path(&job), "gather:escalate recover:switch gather draft");
+    assert_eq!(
+        (string(&job["status"]), string(&job["citations"][0]["source"])),
+        ("done", page.as_str())
+    );
+    assert_eq!(job["citations"][0]["passage"], "Cold brew steeps for 16 hours.");
+
+    world.json(&["library", "remove", &page]).await;
+    site.page("/tavily/search", || Reply::status(432, json!({"detail": {"error": "plan limit"}})));
+    let cached = world.json(&["write", SHORT]).await;
+    assert_has(path(&cached), "recover:switch gather:escalate recover:degrade gather draft");
+    assert_eq!((&cached["citations"], site.visits("/page")), (&job["citations"], 1));
+    assert_has(&cached["degraded"], "cached sources");
+}
