@@ -4,6 +4,7 @@ use inkloop_core::{article::marks, text};
 
 const PREAMBLES: [&str; 9] =
     ["sure", "certainly", "of course", "here is", "here's", "好的", "当然", "以下是", "下面是"];
+const FENCES: [&str; 6] = ["<text>", "</text>", "<sources>", "</sources>", "<notes>", "</notes>"];
 const TITLE_LABELS: [&str; 3] = ["Title:", "标题：", "标题:"];
 const LONGEST_TITLE_CHARACTERS: usize = 150;
 
@@ -20,7 +21,11 @@ pub fn heading(line: &str) -> String {
 /// The title that the reply opens with, if any, and its body.
 pub fn section(reply: &str, title: &str, own_heading: &str) -> (Option<String>, String) {
     let mut found = None;
-    let mut body = reply.trim();
+    // Small models copy the tags that fence their material.
+    let untagged = marks::map_prose(reply, |prose| {
+        FENCES.iter().fold(prose.to_owned(), |text, tag| text.replace(tag, ""))
+    });
+    let mut body = untagged.trim();
     while let Some((line, rest)) =
         body.split_once('\n').filter(|(_, rest)| text::count_words(rest) > 0)
     {
@@ -42,8 +47,7 @@ pub fn section(reply: &str, title: &str, own_heading: &str) -> (Option<String>, 
         Some(heading) => format!("{top}{heading}"),
         None => line.to_owned(),
     };
-    let untagged = body.trim_start_matches("<text>").trim_end_matches("</text>").trim();
-    (found, marks::map_prose(untagged, |prose| prose.split_inclusive('\n').map(demote).collect()))
+    (found, marks::map_prose(body, |prose| prose.split_inclusive('\n').map(demote).collect()))
 }
 
 fn is_title(line: &str) -> bool {
@@ -68,6 +72,7 @@ mod tests {
             "# Cold brew\n\nBody.",
             "Sure! Here it is:\n\n**Cold brew**\nBody.",
             "Title: \"Cold brew\"\n\nBody.",
+            "<text>\n# Cold brew\nBody.\n</text>",
         ] {
             assert_eq!(
                 section(reply, "", ""),

@@ -2,7 +2,10 @@
 
 mod sentences;
 
+use std::sync::LazyLock;
+
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use regex::Regex;
 
 pub use sentences::{sentences, whole_sentences};
 
@@ -40,11 +43,14 @@ pub fn count_words(markdown: &str) -> u32 {
 
 /// What a reader sees, with one line for each block and no citation marks.
 pub fn plain(markdown: &str) -> String {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| crate::pattern("<[^<>]*>"));
     let unmarked = marks::replace(markdown, |_| String::new());
     let mut text = String::new();
     for event in Parser::new(&unmarked) {
         match event {
             Event::Text(part) | Event::Code(part) => text.push_str(&part),
+            // A line that opens with a tag makes its whole paragraph HTML.
+            Event::Html(line) => text.push_str(&TAG.replace_all(&line, "")),
             Event::SoftBreak | Event::HardBreak => text.push(' '),
             Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item) => text.push('\n'),
             Event::Start(Tag::List(_)) if !text.ends_with('\n') => text.push('\n'),
@@ -129,6 +135,7 @@ mod tests {
             ("# Cold brew\n\nIt takes **12** hours [1][2].", 6),
             ("这款X200吸尘器很安静[3]。", 9),
             ("すしとラーメン", 7),
+            ("<text>\nThree <b>whole</b> words\n</text>", 3),
             ("1. first\n2. second\n   - nested", 3),
             ("A [link](https://example.com/a/b) in café", 4),
         ] {
