@@ -1,0 +1,56 @@
+//! A finished article in the form that it is published in.
+
+mod address;
+mod inert;
+mod references;
+mod wording;
+
+use inkloop_proto::Article;
+use pulldown_cmark::Options as Extensions;
+
+pub use self::inert::inert;
+use crate::{Citations, Format, article::marks};
+
+const DIALECT: Extensions = Extensions::ENABLE_TABLES.union(Extensions::ENABLE_STRIKETHROUGH);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    pub format: Format,
+    pub citations: Citations,
+    /// Adds a line that says that a model wrote it.
+    pub label: bool,
+    /// The article's language code.
+    pub lang: &'a str,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Published {
+    pub content: String,
+    /// Limits of the channel that the article breaks, each with its remedy.
+    pub warnings: Vec<String>,
+}
+
+pub fn render(article: &Article, options: Options) -> Published {
+    if article.body.trim().is_empty() {
+        return Published { content: String::new(), warnings: Vec::new() };
+    }
+    Published { content: markdown(article, options), warnings: Vec::new() }
+}
+
+/// The editor's copy, which alone names private files.
+fn markdown(article: &Article, options: Options) -> String {
+    let wording = wording::of(options.lang);
+    let references = references::list(article, options.citations, wording);
+    let mut blocks = vec![with_marks(&article.body, options.citations)];
+    blocks.extend(references.first().map(|_| format!("## {}", wording.references)));
+    blocks.extend(references.iter().map(|reference| reference.markdown(wording)));
+    blocks.extend(options.label.then(|| format!("*{}*", wording.label)));
+    inert(&blocks.join("\n\n"))
+}
+
+fn with_marks(body: &str, citations: Citations) -> String {
+    match citations {
+        Citations::Inline => body.to_owned(),
+        Citations::End | Citations::None => marks::replace(body, |_| String::new()),
+    }
+}
