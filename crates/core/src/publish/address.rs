@@ -1,10 +1,25 @@
 //! Which addresses may be linked, and which a reader outside the team can open.
 
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::{
+    net::{Ipv4Addr, Ipv6Addr},
+    sync::LazyLock,
+};
+
+use regex::{Captures, Regex};
 
 const SAFE_SCHEMES: [&str; 5] = ["http", "https", "mailto", "ftp", "tel"];
-const PRIVATE_ZONES: [&str; 8] =
-    ["localhost", "localdomain", "local", "internal", "intranet", "lan", "corp", "arpa"];
+const PRIVATE_ZONES: [&str; 10] = [
+    "localhost",
+    "localdomain",
+    "local",
+    "internal",
+    "intranet",
+    "lan",
+    "corp",
+    "home",
+    "private",
+    "arpa",
+];
 
 /// Following it runs nothing: it is relative, or its scheme is a known one.
 pub fn is_safe(target: &str) -> bool {
@@ -14,6 +29,24 @@ pub fn is_safe(target: &str) -> bool {
         // A renderer that passes entities on would let `&colon;` spell a scheme.
         None => !head.contains('&'),
     }
+}
+
+/// With Chinese spelled out, as an address bar shows it, for a reader who cannot click.
+pub fn readable(address: &str) -> String {
+    static ENCODED: LazyLock<Regex> =
+        LazyLock::new(|| crate::pattern("(?i)%e[0-9a-f](?:%[0-9a-f]{2}){2}"));
+    let decode = |found: &Captures| {
+        let bytes = found[0].split('%').filter_map(|hex| u8::from_str_radix(hex, 16).ok());
+        let decoded = String::from_utf8(bytes.collect()).ok();
+        decoded.filter(|c| c.starts_with(crate::text::is_ideograph)).unwrap_or(found[0].to_owned())
+    };
+    ENCODED.replace_all(address, decode).into_owned()
+}
+
+/// The site that a URL belongs to.
+pub fn host(target: &str) -> Option<&str> {
+    let (_, rest) = target.split_once("://")?;
+    rest.split(['/', '\\', '?', '#']).next().map(|host| host.trim_start_matches("www."))
 }
 
 /// An http(s) URL on the open internet, with no login in it.

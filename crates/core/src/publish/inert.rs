@@ -94,21 +94,23 @@ fn edits(text: &str, dialect: Options) -> Vec<Edit> {
         |at: usize| text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
     let lookalikes = TAG.find_iter(text).map(|tag| tag.start());
     tags.extend(lookalikes.filter(|&at| !is_literal(at) && !is_escaped(at)));
-    edits.extend(tags.into_iter().map(|at| defuse(text, at)));
+    let breaks: Vec<_> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+    let line_start = |at| breaks[..breaks.partition_point(|&start| start <= at)].last().copied();
+    let in_table = |at| text[line_start(at).unwrap_or(0)..].starts_with('|');
+    edits.extend(tags.into_iter().map(|at| defuse(text, at, in_table(at))));
     edits
 }
 
 /// Drops the tag at `at` if it is only layout, and otherwise makes it text.
-fn defuse(text: &str, at: usize) -> Edit {
+fn defuse(text: &str, at: usize, in_table: bool) -> Edit {
     let Some(tag) = LAYOUT.captures(&text[at..]) else { return (at..at + 1, "&lt;") };
     let range = at..at + tag[0].len();
     let (before, after) = (&text[..at], &text[range.end..]);
     let joins_words = before.ends_with(|c: char| !c.is_whitespace())
         && after.starts_with(|c: char| !c.is_whitespace());
-    let in_table = || before.rsplit('\n').next().is_some_and(|line| line.starts_with('|'));
     let gap = match tag[1].to_ascii_lowercase().as_str() {
         "br" | "hr" if joins_words => " ",
-        "p" if tag[0].starts_with("</") && after.starts_with("<p") && !in_table() => "\n\n",
+        "p" if tag[0].starts_with("</") && after.starts_with("<p") && !in_table => "\n\n",
         "p" if tag[0].starts_with("</") && after.starts_with("\n<p") => "\n",
         "p" | "div" | "section" if joins_words && !before.ends_with("</p>") => " ",
         _ => "",

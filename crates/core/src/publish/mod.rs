@@ -1,13 +1,23 @@
 //! A finished article in the form that it is published in.
 
 mod address;
+mod delimiters;
+mod document;
 mod inert;
+mod lines;
+mod markup;
+mod page;
+mod plain;
+mod privacy;
 mod references;
+mod tree;
+mod wechat;
 mod wording;
 
 use inkloop_proto::Article;
 use pulldown_cmark::Options as Extensions;
 
+use self::document::Document;
 pub use self::inert::inert;
 use crate::{Citations, Format, article::marks};
 
@@ -26,7 +36,7 @@ pub struct Options<'a> {
 #[derive(Debug, PartialEq)]
 pub struct Published {
     pub content: String,
-    /// Limits of the channel that the article breaks, each with its remedy.
+    /// Limits of the channel that the article breaks, and names left out, each with its remedy.
     pub warnings: Vec<String>,
 }
 
@@ -34,7 +44,21 @@ pub fn render(article: &Article, options: Options) -> Published {
     if article.body.trim().is_empty() {
         return Published { content: String::new(), warnings: Vec::new() };
     }
-    Published { content: markdown(article, options), warnings: Vec::new() }
+    let write: fn(&Document) -> String = match options.format {
+        Format::Md => {
+            return Published { content: markdown(article, options), warnings: Vec::new() };
+        }
+        Format::Text => plain::render,
+        Format::Html => page::render,
+        Format::Wechat => wechat::render,
+    };
+    let document = Document::new(article, options);
+    let content = write(&document);
+    let mut warnings = document.warnings;
+    if options.format == Format::Wechat {
+        warnings.extend(wechat::warnings(article, &content));
+    }
+    Published { content, warnings }
 }
 
 /// The editor's copy, which alone names private files.
@@ -54,3 +78,6 @@ fn with_marks(body: &str, citations: Citations) -> String {
         Citations::End | Citations::None => marks::replace(body, |_| String::new()),
     }
 }
+
+#[cfg(test)]
+mod tests;

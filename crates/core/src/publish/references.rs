@@ -4,7 +4,12 @@ use std::collections::HashSet;
 
 use inkloop_proto::{Article, Citation};
 
-use super::wording::Wording;
+use super::{
+    address,
+    delimiters::visible,
+    privacy::{self, Privacy},
+    wording::Wording,
+};
 use crate::{Citations, Origin, text};
 
 const LONGEST_NAME: usize = 200;
@@ -19,34 +24,73 @@ pub struct Reference {
     pub read: String,
 }
 
+/// The editor's list, which names every source.
 pub fn list(article: &Article, citations: Citations, wording: &Wording) -> Vec<Reference> {
-    let all = article.citations.iter();
+    let reference = |(citation, number)| {
+        Reference::new(citation, number, &names(citation, number).join(" › "), wording)
+    };
+    listed(article, citations).map(reference).collect()
+}
+
+/// The readers' list, in which a source is a public address or empty.
+pub fn public(
+    article: &Article,
+    citations: Citations,
+    wording: &Wording,
+    privacy: &Privacy,
+) -> Vec<Reference> {
+    let reference = |(citation, number): (&Citation, _)| {
+        let mut names = names(citation, number);
+        if address::is_public(&citation.source) {
+            return Reference::new(citation, number, &privacy.prose(&names.join(" › ")), wording);
+        }
+        let tells = |name: &str| {
+            privacy::names_source(name, &citation.source) || privacy.prose(name) != name
+        };
+        let is_titled = !citation.title.is_empty() && !tells(&citation.title);
+        names.retain(|name| !tells(name));
+        let [open, close] = wording.brackets;
+        let name = match is_titled {
+            true => format!("{}{open}{}{close}", names.join(" › "), wording.internal),
+            false => [vec![wording.internal.to_owned()], names].concat().join(" › "),
+        };
+        Reference { source: String::new(), ..Reference::new(citation, number, &name, wording) }
+    };
+    // Without names or numbers, two private files read the same.
     let mut seen = HashSet::new();
-    match citations {
-        Citations::Inline => all.map(|c| Reference::new(c, Some(c.n), wording)).collect(),
-        Citations::End => all
-            .filter(|c| seen.insert(&c.source))
-            .map(|c| Reference::new(c, None, wording))
-            .collect(),
-        Citations::None => Vec::new(),
-    }
+    listed(article, citations).map(reference).filter(|r| seen.insert(r.plain(wording))).collect()
+}
+
+fn listed(article: &Article, shown: Citations) -> impl Iterator<Item = (&Citation, Option<u32>)> {
+    let mut seen = HashSet::new();
+    article.citations.iter().filter_map(move |citation| match shown {
+        Citations::Inline => Some((citation, Some(citation.n))),
+        Citations::End => seen.insert(&citation.source).then_some((citation, None)),
+        Citations::None => None,
+    })
+}
+
+/// The title, then the headings above the passage.
+fn names(citation: &Citation, number: Option<u32>) -> Vec<String> {
+    // A heading is a path, which often starts at the title. Without a number, the line stands for
+    // the whole source.
+    let headings = citation.heading.split(" > ").filter(|_| number.is_some());
+    let all = [citation.title.as_str()].into_iter().chain(headings);
+    let mut names: Vec<_> = all.map(|name| text::one_line(&visible(name), usize::MAX)).collect();
+    names.retain(|name| !name.is_empty());
+    names.dedup();
+    names
 }
 
 impl Reference {
-    fn new(citation: &Citation, number: Option<u32>, wording: &Wording) -> Self {
-        // A heading is a path, which often starts at the title. Without a number, the line stands
-        // for the whole source.
-        let headings = citation.heading.split(" > ").filter(|_| number.is_some());
-        let mut names: Vec<_> = [citation.title.as_str()].into_iter().chain(headings).collect();
-        names.retain(|name| !name.is_empty());
-        names.dedup();
+    fn new(citation: &Citation, number: Option<u32>, name: &str, wording: &Wording) -> Self {
         let can_change = is_address(&citation.source) || citation.origin != Origin::Supplied.name();
-        let date = text::one_line(&citation.date, LONGEST_NAME);
+        let date = text::one_line(&visible(&citation.date), LONGEST_NAME);
         let is_dated = can_change && !date.is_empty();
         Self {
             number,
-            name: text::one_line(&names.join(" › "), LONGEST_NAME),
-            source: citation.source.clone(),
+            name: text::one_line(name, LONGEST_NAME),
+            source: visible(&citation.source).replace(char::is_control, ""),
             read: if is_dated { format!("{} {date}", wording.read) } else { String::new() },
         }
     }
@@ -59,7 +103,7 @@ impl Reference {
     }
 
     pub fn plain(&self, wording: &Wording) -> String {
-        let line = self.line(wording, str::to_owned, self.source.replace(char::is_control, ""));
+        let line = self.line(wording, str::to_owned, self.source.clone());
         format!("{} {line}", self.bullet("•"))
     }
 

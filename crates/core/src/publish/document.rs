@@ -1,0 +1,53 @@
+//! What readers outside the team may see of an article, before it takes a format.
+
+use inkloop_proto::Article;
+
+use super::{
+    Options, delimiters,
+    privacy::Privacy,
+    references::{self, Reference},
+    tree::{self, Kind, Node, Tree},
+    wording::{self, Wording},
+};
+use crate::text;
+
+const HID_NAMES: &str = "the text, title or digest names a private file or address, which is left \
+                         out here; reword that place, which the md format shows as written";
+
+pub struct Document {
+    pub lang: String,
+    pub title: String,
+    pub digest: String,
+    /// The title as the body gives it. A short piece has none.
+    pub headline: Vec<Node>,
+    pub body: Vec<Node>,
+    pub references: Vec<Reference>,
+    pub label: Option<&'static str>,
+    pub wording: &'static Wording,
+    pub warnings: Vec<String>,
+}
+
+impl Document {
+    pub fn new(article: &Article, options: Options) -> Self {
+        let wording = wording::of(options.lang);
+        let privacy = Privacy::new(article, wording.internal);
+        let references = references::public(article, options.citations, wording, &privacy);
+        let cited = references.iter().filter_map(|reference| reference.number).collect();
+        let Tree { nodes: mut body, mut hid_names } = tree::read(&article.body, &cited, &privacy);
+        let mut headline = Vec::new();
+        if let Some(Node::Element(Kind::Heading(1), title)) = body.first_mut() {
+            headline = std::mem::take(title);
+            body.remove(0);
+        }
+        let [title, digest] = [&article.title, &article.digest].map(|field| {
+            let written = text::one_line(&delimiters::visible(field), usize::MAX);
+            let shown = privacy.prose(&written);
+            hid_names |= shown != written;
+            shown
+        });
+        let label = options.label.then_some(wording.label);
+        let warnings = hid_names.then(|| HID_NAMES.to_owned()).into_iter().collect();
+        let lang = text::one_line(options.lang, usize::MAX);
+        Self { lang, title, digest, headline, body, references, label, wording, warnings }
+    }
+}
