@@ -1,14 +1,33 @@
 //! Puts a job's sections together as the text that ships. Every ending goes through here, so
 //! whatever a job's status, each mark leads to a passage that holds the sentence's figures.
 
+mod claims;
+mod edit;
+mod emphasis;
 pub mod links;
 pub mod marks;
+mod parse;
+mod references;
+mod vet;
 
-use std::collections::HashMap;
+use std::{cell::LazyCell, collections::HashMap};
 
 use inkloop_proto::{Article, Citation, Draft, Evidence, JobState, Passage};
 
-use crate::{Intent, Origin, facts, facts::Fault, text};
+use self::{links::Known, vet::vet};
+use crate::{
+    Intent, facts,
+    facts::Fault,
+    text::{
+        self,
+        blocks::{Kind, blocks},
+    },
+};
+
+pub use parse::parse;
+
+/// What WeChat's editor takes.
+pub const DIGEST_CHARACTERS: usize = 120;
 
 /// The stored texts that a state refers to.
 #[derive(Debug, Default)]
@@ -29,35 +48,41 @@ impl Materials {
 
     /// What in a sentence these passages do not say.
     pub fn faults(&self, bare: &str, cites: &[u32]) -> Vec<Fault> {
-        let cited = cites.iter().filter_map(|&number| self.passage(number));
-        let texts: Vec<_> =
-            cited.flat_map(|passage| [passage.text.as_str(), &passage.heading]).collect();
-        facts::check(bare, &texts)
+        let cited = || cites.iter().filter_map(|&number| self.passage(number));
+        // Without headings first, since a quotation can run from one passage into the next.
+        let texts: Vec<_> = cited().map(|passage| passage.text.as_str()).collect();
+        let faults = facts::check(bare, &texts);
+        if faults.is_empty() || cited().all(|passage| passage.heading.is_empty()) {
+            return faults;
+        }
+        // As part of its passage, a heading cannot pass for a source in another language.
+        let headed: Vec<_> =
+            cited().map(|passage| format!("{}\n;\n{}", passage.heading, passage.text)).collect();
+        facts::check(bare, &headed.iter().map(String::as_str).collect::<Vec<_>>())
     }
 
-    /// A draft as one Markdown text, as it was written.
+    /// A draft as one Markdown text, as it was written, but with each section's code closed.
     pub fn markdown(&self, draft: &Draft) -> String {
-        let mut blocks = Vec::new();
-        if !draft.title.is_empty() {
-            blocks.push(format!("# {}", draft.title));
-        }
-        for section in draft.written() {
-            if !section.heading.is_empty() {
-                blocks.push(format!("## {}", section.heading));
-            }
-            blocks.push(self.text(&section.blob).to_owned());
-        }
-        blocks.join("\n\n")
+        self.parts(draft).join("\n\n")
+    }
+
+    /// The title, and each section under its heading.
+    fn parts(&self, draft: &Draft) -> Vec<String> {
+        let title = (!draft.title.is_empty()).then(|| format!("# {}", draft.title));
+        let sections = draft.written().filter_map(|section| {
+            let body = text::code::close_fence(self.text(&section.blob));
+            (!body.is_empty()).then(|| match section.heading.as_str() {
+                "" => body,
+                heading => format!("## {heading}\n\n{body}"),
+            })
+        });
+        title.into_iter().chain(sections).collect()
     }
 
     /// The text without links that neither the brief nor a source gives.
     pub fn without_invented_links(&self, markdown: &str, brief: &str) -> String {
-        links::without_invented(markdown, |address| {
-            let gives =
-                |passage: &Passage| passage.source == address || passage.text.contains(address);
-            address.contains('.')
-                && (brief.contains(address) || self.evidence.passages.iter().any(gives))
-        })
+        let known = LazyCell::new(|| Known::new(brief, &self.evidence.passages));
+        links::without_invented(markdown, |address| known.contains(address))
     }
 }
 
@@ -74,10 +99,9 @@ pub fn delivered(state: &JobState) -> Vec<&Draft> {
     state.earlier.iter().filter(ships).chain(current).collect()
 }
 
-/// Names a sentence in `Verification.unsupported`. FNV-1a, since the value is stored.
+/// Names a sentence in `Verification.unsupported`.
 pub fn claim_key(bare: &str) -> String {
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{:016x}", text::fold(bare).bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+    format!("{:016x}", crate::fingerprint::hash(text::fold(bare).bytes()))
 }
 
 /// A report rests on at least two sources, or on three passages of one.
@@ -88,119 +112,57 @@ pub fn has_enough_sources(state: &JobState) -> bool {
 pub fn assemble(state: &JobState, materials: &Materials) -> Article {
     let drafts = delivered(state);
     let chinese = state.brief().lang.starts_with("zh");
-    let parts: Vec<_> = drafts.iter().map(|draft| vet(draft, state, materials, chinese)).collect();
+    let known = Known::new(&state.brief().text, &materials.evidence.passages);
+    let parts: Vec<_> = drafts.iter().map(|draft| vet(draft, materials, &known, chinese)).collect();
 
-    let mut order: Vec<u32> = Vec::new();
+    let (mut cited, mut numbers) = (Vec::new(), HashMap::new());
     let mut renumber = |old: u32| {
-        if !order.contains(&old) {
-            order.push(old);
-        }
-        order.iter().take_while(|&&seen| seen != old).count() as u32 + 1
+        let passage = materials.passage(old)?;
+        Some(*numbers.entry(old).or_insert_with(|| {
+            cited.push(passage);
+            cited.len() as u32
+        }))
     };
     let body = marks::replace(&parts.join("\n\n"), |numbers| {
-        marks::write(numbers.into_iter().map(&mut renumber))
+        marks::write(numbers.into_iter().filter_map(&mut renumber))
     });
     let words = text::count_words(&body);
-    let cited: Vec<_> = order.iter().filter_map(|&number| materials.passage(number)).collect();
 
-    let mut blocks = vec![body];
+    let title = title(&drafts, &body);
+    let mut body = body;
     if drafts.iter().any(|draft| draft.intent == Intent::Report.name())
         && !has_enough_sources(state)
     {
-        let english =
-            "> Too few sources were found for this report. Check its claims before relying on it.";
-        blocks.push(
-            if chinese {
-                "> 本报告找到的资料不足，使用前请核实其中的说法。"
-            } else {
-                english
-            }
-            .to_owned(),
-        );
+        let english = "\n\n> Too few sources were found for this report. Check its claims before relying on it.";
+        body.push_str(if chinese {
+            "\n\n> 本报告找到的资料不足，使用前请核实其中的说法。"
+        } else {
+            english
+        });
     }
-    if !cited.is_empty() {
-        blocks.push(if chinese { "## 参考资料" } else { "## References" }.to_owned());
-        blocks.extend(cited.iter().zip(1..).map(|(passage, n)| reference(n, passage, chinese)));
-    }
-    Article {
-        title: title(&drafts, &blocks[0]),
-        text: blocks.join("\n\n"),
-        words,
-        citations: cited.iter().zip(1..).map(|(passage, n)| citation(n, passage)).collect(),
-    }
+    let citations = cited.iter().zip(1..).map(|(passage, n)| citation(n, passage)).collect();
+    Article { title, digest: opening(&body), body, words, citations, titles: Vec::new() }
 }
 
-/// Drops dangling marks, cuts sentences whose passages do not hold their figures, and marks
-/// translated quotations.
-fn vet(draft: &Draft, state: &JobState, materials: &Materials, chinese: bool) -> String {
-    let text = materials.without_invented_links(&materials.markdown(draft), &state.brief().text);
-    let label = if chinese { "（译文）" } else { " (translated)" };
-    let vetted = marks::edit(&text, |claim, sentence| {
-        let refuted = || draft.verification().unsupported.contains(&claim_key(&claim.bare));
-        let holds = |number: &u32| materials.passage(*number).is_some();
-        if claim.cites.is_empty() {
-            return None;
-        }
-        if !claim.cites.iter().any(holds) || refuted() {
-            return Some(marks::recite(sentence, &[]));
-        }
-        let mut sentence =
-            marks::replace(sentence, |numbers| marks::write(numbers.into_iter().filter(holds)));
-        for fault in materials.faults(&claim.bare, &claim.cites) {
-            let Fault::Translated(quotation) = fault else { return Some(String::new()) };
-            sentence = label_translation(&sentence, &quotation, label);
-        }
-        Some(sentence)
-    });
-    marks::map_prose(&vetted, |prose| prose.replace(" \n\n", "\n\n").replace("\n\n\n\n", "\n\n"))
-        .trim()
-        .to_owned()
+/// The digest of an article that has no other.
+fn opening(body: &str) -> String {
+    let is_prose = |kind| matches!(kind, Kind::Paragraph | Kind::Item);
+    let prose = blocks(body).into_iter().filter(|block| is_prose(block.kind)).take(8);
+    let prose: Vec<_> = prose.map(|block| text::unwrapped(&body[block.text])).collect();
+    let source = if prose.is_empty() { body } else { &prose.join("\n\n") };
+    text::one_line(&text::plain(source), DIGEST_CHARACTERS)
 }
 
-fn label_translation(sentence: &str, quotation: &str, label: &str) -> String {
-    if sentence.contains(label.trim()) {
-        return sentence.to_owned();
-    }
-    let from = sentence.find(quotation).map_or(0, |at| at + quotation.len());
-    let closer = sentence[from..].match_indices(['”', '"', '」', '』', '’']).next();
-    let end = closer.map_or(sentence.len(), |(at, mark)| from + at + mark.len());
-    format!("{}{label}{}", &sentence[..end], &sentence[end..])
-}
-
-/// An untitled piece is known by its first sentence.
+/// A piece whose title is missing or was cut is known by its first sentence.
 fn title(drafts: &[&Draft], body: &str) -> String {
     let plain = text::plain(body);
-    let titled = drafts.first().is_some_and(|draft| !draft.title.is_empty());
+    let titled =
+        body.starts_with("# ") && drafts.first().is_some_and(|draft| !draft.title.is_empty());
     let first = match titled {
         true => plain.lines().next(),
         false => text::sentences(&plain).first().map(|range| &plain[range.clone()]),
     };
     text::one_line(first.unwrap_or_default(), 120)
-}
-
-fn reference(number: u32, passage: &Passage, chinese: bool) -> String {
-    // A heading is a path, which often starts at the title.
-    let mut names: Vec<_> = [passage.title.as_str()]
-        .into_iter()
-        .chain(passage.heading.split(" > "))
-        .filter(|name| !name.is_empty())
-        .collect();
-    names.dedup();
-    let mut parts: Vec<_> =
-        (!names.is_empty()).then(|| escape(&names.join(" › "))).into_iter().collect();
-    let is_address = passage.source.contains("://") && !passage.source.contains([' ', '<', '>']);
-    parts.push(if is_address { format!("<{}>", passage.source) } else { escape(&passage.source) });
-    if is_address || passage.origin != Origin::Supplied.name() {
-        parts.push(format!("{} {}", if chinese { "读取于" } else { "read" }, passage.date));
-    }
-    format!("[{number}] {}", parts.join(if chinese { "，" } else { ", " }))
-}
-
-/// A source's title is text, never markup.
-fn escape(name: &str) -> String {
-    let special = |c: char| matches!(c, '\\' | '[' | ']' | '<' | '>' | '*' | '`');
-    let line = text::one_line(name, 200);
-    line.chars().flat_map(|c| special(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
 fn citation(n: u32, passage: &Passage) -> Citation {
@@ -213,6 +175,8 @@ fn citation(n: u32, passage: &Passage) -> Citation {
         },
         title: passage.title.clone(),
         date: passage.date.clone(),
+        heading: passage.heading.clone(),
+        origin: passage.origin.clone(),
     }
 }
 

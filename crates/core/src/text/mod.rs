@@ -1,15 +1,17 @@
 //! Measures of text that hold in Chinese and English alike.
 
+pub(crate) mod addresses;
+pub(crate) mod blocks;
+pub(crate) mod code;
+mod endings;
 mod sentences;
+mod visible;
+mod wrapping;
 
-use std::sync::LazyLock;
-
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use regex::Regex;
-
-pub use sentences::{sentences, whole_sentences};
-
-use crate::article::marks;
+pub use endings::{breaks_off, whole_sentences};
+pub use sentences::sentences;
+pub use visible::{plain, prose};
+pub(crate) use wrapping::unwrapped;
 
 /// A Han character or kana: each is a word by itself.
 pub fn is_ideograph(c: char) -> bool {
@@ -39,25 +41,6 @@ pub fn words(plain: &str) -> impl Iterator<Item = &str> {
 /// The words of Markdown; markup and citation marks do not count.
 pub fn count_words(markdown: &str) -> u32 {
     words(&plain(markdown)).count() as u32
-}
-
-/// What a reader sees, with one line for each block and no citation marks.
-pub fn plain(markdown: &str) -> String {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| crate::pattern("<[^<>]*>"));
-    let unmarked = marks::replace(markdown, |_| String::new());
-    let mut text = String::new();
-    for event in Parser::new(&unmarked) {
-        match event {
-            Event::Text(part) | Event::Code(part) => text.push_str(&part),
-            // A line that opens with a tag makes its whole paragraph HTML.
-            Event::Html(line) => text.push_str(&TAG.replace_all(&line, "")),
-            Event::SoftBreak | Event::HardBreak => text.push(' '),
-            Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item) => text.push('\n'),
-            Event::Start(Tag::List(_)) if !text.ends_with('\n') => text.push('\n'),
-            _ => {}
-        }
-    }
-    text
 }
 
 /// In quarters of a token. On the high side, since a prompt that overflows fails.

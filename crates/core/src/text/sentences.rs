@@ -1,17 +1,27 @@
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
+
+use regex::Regex;
 
 use crate::article::marks;
 
-const ABBREVIATIONS: [&str; 22] = [
-    "mr", "mrs", "ms", "dr", "prof", "st", "vs", "no", "inc", "ltd", "co", "approx", "jan", "feb",
-    "mar", "apr", "aug", "sep", "sept", "oct", "nov", "dec",
+const ABBREVIATIONS: [&str; 32] = [
+    "mr", "mrs", "ms", "dr", "prof", "st", "vs", "no", "inc", "ltd", "co", "corp", "approx", "est",
+    "fig", "vol", "pp", "al", "dept", "gov", "jan", "feb", "mar", "apr", "jun", "jul", "aug",
+    "sep", "sept", "oct", "nov", "dec",
 ];
-const CLOSERS: [char; 9] = ['"', '\'', '”', '’', '」', ')', '）', '*', '_'];
+pub(super) const CLOSERS: [char; 11] = ['"', '\'', '”', '’', '」', '』', ')', '）', '*', '_', '~'];
+/// Who spoke, after a quotation: `“好。”他说。` or `"Good!" Li said.`
+static SPEAKER: LazyLock<Regex> = LazyLock::new(|| {
+    crate::pattern(concat!(
+        r"^[”」][^，。！？“「：]{1,20}(?:说|表示|称|道|指出|强调)(?:。|[\[【])",
+        r#"|^["”](?: [A-Z][a-z]{1,20}){1,3} (?:said|says|asked|added|wrote)(?:\.| \[)"#
+    ))
+});
 /// A quotation mark that stays open for longer than this was a stray one.
 const LONGEST_QUOTATION_BYTES: usize = 1200;
 
-/// Where each sentence lies. None crosses a line or ends inside a quotation, and citation marks
-/// after the full stop belong to the sentence before them.
+/// Where each sentence lies. None crosses a line or ends inside a quotation or brackets, and
+/// citation marks after the full stop belong to the sentence before them.
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut offset = 0;
@@ -30,43 +40,48 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// The text without a last sentence that breaks off.
-pub fn whole_sentences(text: &str) -> &str {
-    let is_whole = |range: &&Range<usize>| {
-        let bare = marks::replace(&text[(*range).clone()], |_| String::new());
-        bare.trim_end().trim_end_matches(CLOSERS).ends_with(is_stop)
-    };
-    sentences(text).iter().rfind(is_whole).map_or(text, |range| &text[..range.end])
-}
-
-fn is_stop(c: char) -> bool {
+pub(super) fn is_stop(c: char) -> bool {
     matches!(c, '.' | '!' | '?' | '。' | '！' | '？')
 }
 
 fn first_sentence_length(line: &str) -> usize {
-    let mut quoted_until = 0;
+    let (mut quoted_until, mut read_to) = (0, 0);
     for (at, c) in line.char_indices() {
+        if at < read_to {
+            continue;
+        }
+        if let Some(length) = marks::leading(&line[at..]) {
+            read_to = at + length;
+            continue;
+        }
         let after = at + c.len_utf8();
         if at >= quoted_until
             && let Some(length) = quotation_length(c, &line[after..])
         {
             quoted_until = after + length;
         }
+        let is_quoted = at < quoted_until;
         let closes_quotation = line[after..]
             .chars()
             .next()
             .is_some_and(|next| after + next.len_utf8() == quoted_until);
-        if !is_stop(c) || (at < quoted_until && !closes_quotation) {
+        if !is_stop(c) || (is_quoted && (!closes_quotation || SPEAKER.is_match(&line[after..]))) {
             continue;
         }
-        let trailing = line[after..].trim_start_matches(|c| is_stop(c) || CLOSERS.contains(&c));
+        // Chinese leaves no space before the quotation that opens its next sentence.
+        let closes = |next| CLOSERS.contains(&next) && (next != '"' || is_quoted || c.is_ascii());
+        let trailing = line[after..].trim_start_matches(|next| is_stop(next) || closes(next));
+        let stops = &line[at..line.len() - trailing.len()];
         let rest = marks::skip_leading(trailing);
-        let goes_on = c.is_ascii()
+        read_to = line.len() - rest.len();
+        let goes_on = !stops.contains(['。', '！', '？'])
             && !rest.is_empty()
             && !rest.starts_with(super::is_ideograph)
-            && (!rest.starts_with(' ') || rest.trim_start().starts_with(char::is_lowercase));
-        if !(goes_on || (c == '.' && ends_in_abbreviation(&line[..at]))) {
-            return line.len() - rest.len();
+            && (!rest.starts_with(char::is_whitespace)
+                || rest.trim_start().starts_with(char::is_lowercase));
+        let is_abbreviated = &line[at..read_to] == "." && ends_in_abbreviation(&line[..at]);
+        if !(goes_on || is_abbreviated) {
+            return read_to;
         }
     }
     line.len()
@@ -78,6 +93,9 @@ fn quotation_length(opener: char, rest: &str) -> Option<usize> {
         '"' => '"',
         '“' => '”',
         '「' => '」',
+        '『' => '』',
+        '(' => ')',
+        '（' => '）',
         _ => return None,
     };
     let near = &rest[..rest.floor_char_boundary(LONGEST_QUOTATION_BYTES)];
@@ -100,7 +118,7 @@ mod tests {
 
     #[test]
     fn splits_where_a_reader_would() {
-        let cases: [(&str, &[&str]); 7] = [
+        let cases: [(&str, &[&str]); 10] = [
             (
                 "It grew 3.5% [1]. Dr. Li agreed. [2] Fine",
                 &["It grew 3.5% [1].", "Dr. Li agreed. [2]", "Fine"],
@@ -116,18 +134,14 @@ mod tests {
                 &["1. In the U.S. Senate.", "- See example.com now"],
             ),
             ("A 5\" pipe. It fits.", &["A 5\" pipe.", "It fits."]),
+            ("Up 4% in Fig. 3 [1, pp. 2]. Next.", &["Up 4% in Fig. 3 [1, pp. 2].", "Next."]),
+            ("\"Up 4%!\" Li said [1]. Next.", &["\"Up 4%!\" Li said [1].", "Next."]),
+            ("好。\"走。快。\"完", &["好。", "\"走。快。\"", "完"]),
             (" \n", &[]),
         ];
         for (text, expected) in cases {
             let found: Vec<_> = sentences(text).into_iter().map(|range| &text[range]).collect();
             assert_eq!(found, expected);
         }
-    }
-
-    #[test]
-    fn a_broken_off_sentence_is_dropped() {
-        assert_eq!(whole_sentences("One is whole. [1] Two is no"), "One is whole. [1]");
-        assert_eq!(whole_sentences("完整。没写"), "完整。");
-        assert_eq!(whole_sentences("no stop at all"), "no stop at all");
     }
 }

@@ -1,0 +1,81 @@
+//! What a draft must lose before it ships.
+
+use inkloop_proto::Draft;
+
+use super::{
+    Materials, claim_key,
+    links::{self, Known},
+    marks::{self, Claim},
+};
+use crate::{facts::Fault, publish, text::code};
+
+const CLOSING_QUOTES: [char; 5] = ['”', '"', '」', '』', '’'];
+/// A section is settled after two, unless its marks are nested on purpose.
+const ROUNDS: usize = 6;
+
+/// Drops invented links and dangling marks, cuts sentences whose passages do not hold their
+/// figures, and marks translated quotations. Each section is read alone, so that nothing left
+/// open in one can hide the next.
+pub(super) fn vet(draft: &Draft, materials: &Materials, known: &Known, chinese: bool) -> String {
+    let label = if chinese { "（译文）" } else { " (translated)" };
+    let once = |text: &str| {
+        let linked = links::without_invented(text, |address| known.contains(address));
+        let vetted = marks::edit(&publish::inert(&linked), |claim, sentence| {
+            (!claim.cites.is_empty()).then(|| sentence_of(claim, sentence, draft, materials, label))
+        });
+        let tidy = marks::map_prose(&vetted, |prose| prose.replace(" \n\n", "\n\n"));
+        code::close_fence(tidy.trim())
+    };
+    // Whatever goes can leave a new mark, link or fence behind, as `[[9]7]` does.
+    let settle = |mut text: String| {
+        for _ in 0..ROUNDS {
+            let vetted = once(&text);
+            if vetted == text {
+                return text;
+            }
+            text = vetted;
+        }
+        // No mark of a text that will not settle can be vouched for.
+        marks::map_prose(&text, |prose| prose.replace(['[', '【', '［'], "("))
+    };
+    let parts = materials.parts(draft).into_iter().map(settle);
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// A cited sentence as it may ship, which can be not at all.
+fn sentence_of(
+    claim: &Claim,
+    sentence: &str,
+    draft: &Draft,
+    materials: &Materials,
+    label: &str,
+) -> String {
+    let holds = |number: &u32| materials.passage(*number).is_some();
+    let refuted = || draft.verification().unsupported.contains(&claim_key(&claim.bare));
+    if !claim.cites.iter().any(holds) || refuted() {
+        return marks::recite(sentence, &[]);
+    }
+    let mut translated = Vec::new();
+    for fault in materials.faults(&claim.bare, &claim.cites) {
+        let Fault::Translated(quotation) = fault else { return String::new() };
+        translated.push(quotation);
+    }
+    let sentence =
+        marks::replace(sentence, |numbers| marks::write(numbers.into_iter().filter(holds)));
+    if sentence.matches(label.trim()).count() >= translated.len() {
+        return sentence;
+    }
+    translated.iter().fold(sentence, |sentence, quotation| labelled(sentence, quotation, label))
+}
+
+/// A quotation that markup or a line break hides is taken for the sentence's last.
+fn labelled(mut sentence: String, quotation: &str, label: &str) -> String {
+    let from = sentence.find(quotation).map(|at| at + quotation.len());
+    let from = from.or_else(|| sentence.rfind(CLOSING_QUOTES)).unwrap_or(sentence.len());
+    let closer = sentence[from..].match_indices(CLOSING_QUOTES).next();
+    let end = closer.map_or(from, |(at, mark)| from + at + mark.len());
+    if !sentence[end..].starts_with(label) {
+        sentence.insert_str(end, label);
+    }
+    sentence
+}
