@@ -50,7 +50,11 @@ pub fn settle(lesson: &str, author: Author, neighbours: &[Neighbour]) -> Decisio
         }
     }
 
-    let outranking = opposed.iter().filter(|old| old.author > author);
+    // When editors stand on both sides, the later one prevails.
+    let backers = same.iter().filter(|(old, _)| old.author > author && old.situation > SAME_KIND);
+    let backed_days = backers.map(|(old, _)| old.age_days).fold(f64::INFINITY, f64::min);
+    let outranking =
+        opposed.iter().filter(|old| old.author > author && old.age_days <= backed_days);
     if let Some(old) = outranking.min_by(|a, b| a.age_days.total_cmp(&b.age_days)) {
         same.retain(|(twin, _)| twin.author == author && twin.situation > SAME_KIND);
         let along_with = same.iter().map(|(twin, _)| twin.id).collect();

@@ -112,7 +112,7 @@ const NO_EMOJI: &str = "Do not use emoji.";
 fn a_new_lesson_settles_among_its_neighbours() {
     let old = |id, lesson, author, situation| {
         let count = id as u32;
-        Neighbour { id, lesson, cosine: 0.8, situation, author, count, age_days: 1.0 }
+        Neighbour { id, lesson, cosine: 0.8, situation, author, count, age_days: id as f64 }
     };
     let insert = |ids: &[i64]| Decision::Insert { supersedes: ids.into() };
     let sighting = |of, absorbs: &[i64], supersedes: &[i64]| Decision::Sighting {
@@ -138,6 +138,16 @@ fn a_new_lesson_settles_among_its_neighbours() {
             Decision::Outranked { by: 1, along_with: vec![2] },
         ),
         (Editor, vec![old(1, NO_EMOJI, Editor, 0.9)], insert(&[1])),
+        (
+            Model,
+            vec![old(1, EMOJI, Editor, 0.9), old(2, NO_EMOJI, Editor, 0.9)],
+            sighting(1, &[], &[2]),
+        ),
+        (
+            Model,
+            vec![old(1, NO_EMOJI, Editor, 0.9), old(2, EMOJI, Editor, 0.9)],
+            Decision::Outranked { by: 1, along_with: vec![] },
+        ),
         (Model, vec![old(1, NO_EMOJI, Model, 0.9), old(2, EMOJI, Model, 0.7)], insert(&[1])),
         (
             Model,
