@@ -23,6 +23,13 @@ impl Usage {
     }
 }
 
+impl JobState {
+    /// The first job of those that forks and revisions came from.
+    pub fn root(&self) -> &str {
+        if self.lineage.is_empty() { &self.job_id } else { &self.lineage }
+    }
+}
+
 impl Passage {
     /// What is embedded and indexed: a passage often leaves its subject to its heading.
     pub fn searchable(&self) -> String {
@@ -42,6 +49,19 @@ impl Draft {
     pub fn has_text(&self) -> bool {
         self.written().next().is_some()
     }
+
+    /// The sections as a reader counts them: a long one is written in parts, under one heading.
+    pub fn chapters(&self) -> Vec<std::ops::Range<usize>> {
+        let has_headings = self.sections.iter().any(|section| !section.heading.is_empty());
+        let mut start = 0;
+        self.sections
+            .chunk_by(|_, next| has_headings && next.heading.is_empty())
+            .map(|parts| {
+                start += parts.len();
+                start - parts.len()..start
+            })
+            .collect()
+    }
 }
 
 /// Spares every reader an `Option` for a message field that is absent only while it is empty.
@@ -59,11 +79,16 @@ macro_rules! always_present {
 always_present!(Checkpoint { state: JobState });
 always_present!(Job { brief: Brief, usage: Usage });
 always_present!(Draft { verification: Verification });
+always_present!(Workspace { rubric: Rubric });
 always_present!(JobState {
     attempt: Attempt,
     brief: Brief,
     budget: Budget,
     cursor: Cursor,
+    habit: Habit,
+    known_habit: Habit,
+    layout: Layout,
+    rubric: Rubric,
     draft: Draft,
     research: Research,
     route: Route,

@@ -72,7 +72,7 @@ async fn a_report_takes_viewpoints_and_goes_back_for_its_gaps() {
         ])
         .await;
 
-    assert_has(path(&job), "plan gather digest gather digest outline draft");
+    assert_has(path(&job), "plan gather digest gather digest outline precheck draft");
     assert_eq!((string(&job["intent"]), string(&job["status"])), ("report", "done"));
     assert_has(
         &world.model.calls_at("outline")[0].prompt,
@@ -102,7 +102,7 @@ async fn two_intents_run_in_order_and_the_second_builds_on_the_first() {
 
     assert_has(
         path(&job),
-        "outline draft draft verify evaluate recall gather draft verify evaluate format",
+        "outline precheck draft draft verify evaluate recall gather draft verify evaluate format",
     );
     assert_eq!(
         (string(&job["intent"]), string(&job["status"]), &job["words"]),

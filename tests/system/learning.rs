@@ -52,3 +52,19 @@ async fn an_outage_teaches_nothing() {
     world.json(&["write", SHORT]).await;
     assert_eq!(world.json(&["memory", "search", SHORT]).await, json!([]));
 }
+
+#[tokio::test]
+async fn nothing_waits_for_ever_on_a_service_that_is_down() {
+    let (unreflective, unwritten) = (world().await, world().await);
+    let _up = (
+        unreflective.up(&["--without", "evolution"]).await,
+        unwritten.up(&["--without", "writer"]).await,
+    );
+    let (done, late) = tokio::join!(
+        unreflective.json(&["write", SHORT]),
+        unwritten.run(&["write", SHORT, "--deadline", "2s"])
+    );
+    assert_eq!(done["status"], "done");
+    assert_has(path(&done), "reflect:stopped remember");
+    assert_has(late.exits(1).stderr, "deadline has passed");
+}

@@ -10,8 +10,12 @@ mod crashes;
 mod intents;
 mod ladder;
 mod learning;
+mod length;
 mod library;
+mod publishing;
 mod real_model;
+mod revising;
+mod rubric;
 mod stack;
 mod web;
 mod writing;
@@ -54,6 +58,14 @@ fn items(value: &Value) -> &[Value] {
 fn assert_has(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "no `{part}` in: {text}");
+}
+
+#[track_caller]
+fn gate<'a>(score: &'a Value, name: &str) -> &'a Value {
+    items(&score["gates"])
+        .iter()
+        .find(|gate| gate["name"] == name)
+        .unwrap_or_else(|| panic!("no {name} gate: {score:#}"))
 }
 
 /// A judge's answer.

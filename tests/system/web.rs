@@ -81,3 +81,26 @@ async fn search_falls_from_provider_to_provider_and_then_to_its_cache() {
     assert_eq!((&cached["citations"], site.visits("/page")), (&job["citations"], 1));
     assert_has(&cached["degraded"], "cached sources");
 }
+
+#[tokio::test]
+async fn a_secret_in_a_url_is_sent_and_never_shown() {
+    let (cluster, site) = (cluster().await, Site::start().await);
+    cluster.world.settings(ALLOWED);
+    let _services = cluster.serve_all_but(&[]).await;
+    let url = site.page("/page", || Reply::text(PAGE));
+    let job = cluster
+        .world
+        .json(&["write", SHORT, "--source", &format!("{url}?id=7&token=hunter2")])
+        .await;
+    assert_eq!(
+        (site.visits("/page?id=7&token=hunter2"), string(&job["citations"][0]["source"])),
+        (1, &*format!("{url}?id=7"))
+    );
+    assert!(!job.to_string().contains("hunter2"));
+    assert_eq!(
+        cluster
+            .count("SELECT count(*) FROM checkpoints WHERE position('hunter2' IN body) > 0")
+            .await,
+        0
+    );
+}

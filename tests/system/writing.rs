@@ -11,7 +11,7 @@ async fn a_brief_becomes_a_cited_article() {
 
     assert_eq!(
         path(&job),
-        "route recall plan gather digest outline draft draft draft verify evaluate format reflect remember"
+        "route recall plan gather digest outline precheck draft draft draft verify evaluate format reflect remember"
     );
     assert_eq!(
         (&job["status"], &job["error"], &job["intent"], &job["playbook_version"]),

@@ -29,6 +29,7 @@ macro_rules! asks {
 }
 
 asks! {
+    Evaluator "score", 1800 s: ScoreDraft -> Score;
     Memory "search", 120 s: SearchMemoryRequest -> SearchMemoryResponse;
     Memory "has_passages", 5 s: HasPassages -> HasPassagesReply;
     Memory "find_passages", 60 s: FindPassages -> SearchLibraryResponse;

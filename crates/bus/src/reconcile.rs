@@ -1,11 +1,16 @@
 //! Brings a job's log, its dispatch and Postgres back into agreement. Safe at any moment, from
 //! any process: every write here is a compare-and-set.
 
-use inkloop_core::flow;
+use inkloop_core::{
+    Node,
+    flow::{self, Cause, Event, Failure},
+};
 use inkloop_proto::Checkpoint;
 
-use crate::{Bus, Entry, Result, next_checkpoint};
+use crate::{Bus, Entry, Result, clock, next_checkpoint};
 
+/// Long enough for a service to restart.
+const GRACE_MS: i64 = 15_000;
 const UNREADABLE: &str = "the job's log holds a message that cannot be decoded; `jobs retry` resumes from the last good checkpoint";
 
 impl Bus {
@@ -26,7 +31,10 @@ impl Bus {
             stored = caught_up;
         }
         if is_head(&stored) {
-            return self.redispatch(&stored, sequence).await;
+            return match self.move_on(&stored).await? {
+                Some(next) => self.restore(&next, sequence).await,
+                None => self.redispatch(&stored, sequence).await,
+            };
         }
         let just_retried = stored.step.as_ref().is_some_and(|step| step.outcome == "resumed");
         if checkpoint.is_some() || just_retried {
@@ -38,7 +46,26 @@ impl Bus {
         self.append(&ending, sequence).await.map(drop)
     }
 
-    /// Puts Postgres's head at the end of the log, and sets it going.
+    /// The checkpoint after one that must not wait for a worker any longer.
+    async fn move_on(&self, head: &Checkpoint) -> Result<Option<Checkpoint>> {
+        let mut state = head.state().clone();
+        let playbook = self.store.playbook(&state.workspace, state.playbook_version).await?;
+        let is_past = |time_ms: i64| clock::now_ms() - time_ms > GRACE_MS;
+        let is_held_back = is_past(head.created_ms)
+            && flow::vertex(&playbook, &state).is_some_and(|vertex| vertex.run.only_learns());
+        let failure = match flow::next_node(&playbook, &state).map(Node::service) {
+            _ if flow::deadline_ms(&state).is_some_and(is_past) => Failure::late(),
+            Some(service) if is_held_back && !self.is_up(service).await => Failure::new(
+                Cause::Fatal,
+                format!("the {service} service is down, and the article does not wait for it"),
+            ),
+            _ => return Ok(None),
+        };
+        let step = flow::advance(&playbook, &mut state, head.position, Event::Failed(failure)).step;
+        Ok(Some(next_checkpoint(head, state, step)))
+    }
+
+    /// Puts a checkpoint, such as Postgres's head, at the end of the log, and sets it going.
     pub async fn restore(&self, stored: &Checkpoint, after: u64) -> Result<()> {
         match self.append(stored, after).await? {
             Some(sequence) => self.dispatch(stored, sequence).await,

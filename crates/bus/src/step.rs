@@ -8,7 +8,7 @@ use inkloop_core::{
     playbook::Playbook,
 };
 use inkloop_models::Caller;
-use inkloop_proto::{Checkpoint, JobState, Leg, Usage};
+use inkloop_proto::{Brief, Checkpoint, JobState, Leg, Usage};
 use inkloop_store::Store;
 
 use crate::{Bus, Runtime};
@@ -41,6 +41,18 @@ impl Step {
         Self { state, checkpoint_id, playbook, runtime, meter: Meter::default() }
     }
 
+    /// For a command that runs a node outside any job. Its calls count towards the daily budget.
+    pub async fn detached(runtime: Runtime, state: JobState) -> Result<Self, Failure> {
+        let playbook =
+            runtime.bus.store().playbook(&state.workspace, state.playbook_version).await?;
+        Ok(Self::new(&crate::first_checkpoint(state, None), playbook, runtime))
+    }
+
+    /// The model that gave the last reply.
+    pub fn last_model(&self) -> &str {
+        &self.meter.model
+    }
+
     pub fn bus(&self) -> &Bus {
         &self.runtime.bus
     }
@@ -67,6 +79,12 @@ impl Step {
 
     pub fn leg(&self) -> Leg {
         flow::leg(&self.state).cloned().unwrap_or_default()
+    }
+
+    /// The brief, if its length is this intent's. The length asked for is the last intent's.
+    pub fn sized_brief(&self) -> Option<&Brief> {
+        Some(self.state.brief())
+            .filter(|brief| brief.words.is_some() && self.state.cursor().pending.is_empty())
     }
 
     pub fn intent(&self) -> Intent {

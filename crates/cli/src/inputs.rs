@@ -7,34 +7,69 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use inkloop_core::brief::{self, BriefError};
+use inkloop_core::{
+    Format,
+    brief::{self, BriefError},
+    layout,
+};
 use inkloop_documents::MAX_FILE_BYTES;
-use inkloop_proto::{Brief, Budget, Source, SubmitJobRequest};
+use inkloop_proto::{Brief, Budget, Layout, Source, SubmitJobRequest};
 
 use crate::{
-    args::{Limits, Order},
+    args::{self, Facets, Limits, Order},
     exit::{Exit, Result},
 };
 
 /// Everything that can be refused without a stack is refused here.
-pub fn request(order: Order, workspace: &str) -> Result<SubmitJobRequest> {
-    let asked = Brief {
-        text: brief_text(&order.brief)?,
-        words: order.words,
-        lang: order.lang.unwrap_or_default(),
-        keywords: order.keywords,
-        channel: order.channel.unwrap_or_default(),
-        audience: order.audience.unwrap_or_default(),
-        intent: order.intent.unwrap_or_default(),
-        ..Brief::default()
-    };
+pub fn request(order: Order, output: Option<&Path>, workspace: &str) -> Result<SubmitJobRequest> {
     Ok(SubmitJobRequest {
-        brief: Some(brief::understand(asked).map_err(Exit::usage)?),
+        brief: Some(brief(&order.brief, order.facets, order.intent)?),
+        layout: Some(layout(order.layout, output)?),
         budget: Some(budget(&order.limits)?),
         sources: sources(&order.sources)?,
         idempotency_key: order.key.unwrap_or_default(),
         workspace: workspace.to_owned(),
     })
+}
+
+pub fn brief(argument: &OsStr, facets: Facets, intent: Option<String>) -> Result<Brief> {
+    let asked = Brief {
+        text: brief_text(argument)?,
+        words: facets.words,
+        lang: facets.lang.unwrap_or_default(),
+        keywords: facets.keywords,
+        channel: facets.channel.unwrap_or_default(),
+        audience: facets.audience.unwrap_or_default(),
+        intent: intent.unwrap_or_default(),
+        ..Brief::default()
+    };
+    brief::understand(asked).map_err(Exit::usage)
+}
+
+/// A file named as a web page gets one.
+pub fn layout(asked: args::Layout, output: Option<&Path>) -> Result<Layout> {
+    let is_page =
+        output.and_then(Path::extension).is_some_and(|ending| ending.eq_ignore_ascii_case("html"));
+    let format = asked.format.or(is_page.then(|| Format::Html.to_string())).unwrap_or_default();
+    let layout =
+        Layout { format, citations: asked.citations.unwrap_or_default(), label: asked.label };
+    layout::check(&layout).map_err(Exit::usage)?;
+    Ok(layout)
+}
+
+/// A text file in any encoding; - is standard input.
+pub fn text_file(path: &Path) -> Result<String> {
+    let bytes = match path == Path::new("-") {
+        true => read_at_most(std::io::stdin(), MAX_FILE_BYTES).ok().flatten().ok_or_else(|| {
+            Exit::usage("standard input cannot be read, or is too long; pass a file")
+        })?,
+        false => file(path)?,
+    };
+    if bytes.trim_ascii().is_empty() {
+        return Ok(String::new());
+    }
+    inkloop_documents::decode(&bytes)
+        .map_err(|error| Exit::usage(format!("{}: {error}", path.display())))
 }
 
 pub fn budget(limits: &Limits) -> Result<Budget> {
@@ -86,7 +121,7 @@ fn brief_text(argument: &OsStr) -> Result<String> {
     inkloop_documents::decode(&bytes).map_err(|error| Exit::usage(format!("the brief: {error}")))
 }
 
-fn sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
+pub fn sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
     let mut sources: Vec<Source> = Vec::new();
     let mut bytes = 0;
     for path in paths {

@@ -1,4 +1,5 @@
 # A job runs `intake`, then one graph for each of its intents, then `finish`.
+# An editor's revision runs `revise`, then `finish`.
 
 intake:
   start: route
@@ -17,7 +18,13 @@ article:
     gather: {run: gather, next: {ok: digest, empty: outline}, failure: gather_cached}
     gather_cached: {run: gather, offline: true, next: {ok: digest, empty: outline}, failure: outline}
     digest: {run: digest, deep_only: true, next: {ok: outline, more: outline}, failure: outline}
-    outline: {run: outline, deep_only: true, next: {ok: draft}, failure: draft}
+    outline:
+      run: outline
+      deep_only: true
+      next: {ok: precheck}
+      failure: draft
+      bound: {visits: 3, then: draft}
+    precheck: {run: precheck, deep_only: true, next: {ok: draft, weak: outline}, failure: draft}
     draft:
       run: draft
       next: {more: draft, ok: verify}
@@ -43,7 +50,13 @@ report:
       bound: {visits: 2, then: outline}
     gather_cached: {run: gather, offline: true, next: {ok: digest, empty: outline}, failure: outline}
     digest: {run: digest, next: {ok: outline, more: gather}, failure: outline}
-    outline: {run: outline, deep_only: true, next: {ok: draft}, failure: draft}
+    outline:
+      run: outline
+      deep_only: true
+      next: {ok: precheck}
+      failure: draft
+      bound: {visits: 3, then: draft}
+    precheck: {run: precheck, deep_only: true, next: {ok: draft, weak: outline}, failure: draft}
     draft:
       run: draft
       next: {more: draft, ok: verify}
@@ -78,10 +91,21 @@ code:
     code: {run: code, next: {ok: review}, failure: end, bound: {visits: 2, then: end}}
     review: {run: review, next: {ok: end, weak: code}, failure: end}
 
+revise:
+  start: rewrite
+  prompt_tokens: 4000
+  nodes:
+    rewrite: {run: rewrite, next: {ok: verify}, failure: verify_by_rules}
+    verify: {run: verify, next: {ok: evaluate}, failure: verify_by_rules}
+    evaluate: {run: evaluate, next: {ok: end, weak: end}, failure: evaluate_by_rules}
+    verify_by_rules: {run: verify, offline: true, next: {ok: evaluate_by_rules}, failure: end}
+    evaluate_by_rules: {run: evaluate, offline: true, next: {ok: end, weak: end}, failure: end}
+
 finish:
   start: format
   prompt_tokens: 1000
   nodes:
-    format: {run: format, next: {ok: reflect}, failure: end}
+    format: {run: format, next: {ok: reflect}, failure: format_plainly}
+    format_plainly: {run: format, offline: true, next: {ok: reflect}, failure: end}
     reflect: {run: reflect, next: {ok: remember}, failure: remember}
     remember: {run: remember, next: {ok: end}, failure: end}

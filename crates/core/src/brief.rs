@@ -1,6 +1,8 @@
 //! Checks a brief, and fills what its fields leave open from its prose.
 
-use inkloop_proto::{Brief, Budget};
+use std::ops::RangeInclusive;
+
+use inkloop_proto::{Brief, Budget, Source};
 
 use crate::{Intent, prose, text};
 
@@ -9,6 +11,7 @@ pub const MIN_WORDS: u32 = 10;
 pub const MAX_WORDS: u32 = 20_000;
 const MAX_SOURCES: usize = 200;
 const MAX_SOURCE_BYTES: usize = 200 << 20;
+const MAX_SCORED_BYTES: usize = 1 << 20;
 const MAX_FIELD_CHARACTERS: usize = 200;
 const MAX_LIST_ITEMS: usize = 50;
 
@@ -55,6 +58,10 @@ pub enum BriefError {
         "a job takes at most {MAX_SOURCES} sources and 200 MB; put the rest in the library with `inkloop library add`"
     )]
     Sources,
+    #[error("the text to score is empty or over 1 MB; give one piece at a time")]
+    Scored,
+    #[error("a text is scored against files, not URLs; download the page and pass the file")]
+    ScoredAgainstUrl,
 }
 
 /// The brief as a job will see it. A field that is set beats the prose.
@@ -108,6 +115,25 @@ pub fn check_sources(count: usize, bytes: usize) -> Result<(), BriefError> {
     if count > MAX_SOURCES || bytes > MAX_SOURCE_BYTES { Err(BriefError::Sources) } else { Ok(()) }
 }
 
+pub fn check_scored(markdown: &str, sources: &[Source]) -> Result<(), BriefError> {
+    if markdown.len() > MAX_SCORED_BYTES || text::words(markdown).next().is_none() {
+        return Err(BriefError::Scored);
+    }
+    if sources.iter().all(|source| source.url.is_empty()) {
+        Ok(())
+    } else {
+        Err(BriefError::ScoredAgainstUrl)
+    }
+}
+
+/// The fewest and most words that count as the length asked for. A stated bound beats the tolerance.
+pub fn length_range(brief: &Brief) -> Option<RangeInclusive<u32>> {
+    let (asked, tolerance) = (brief.words?, brief.words? / 10);
+    Some(
+        brief.min_words.unwrap_or(asked - tolerance)..=brief.max_words.unwrap_or(asked + tolerance),
+    )
+}
+
 /// "zh" for "zh-cn".
 pub fn primary_language(code: &str) -> &str {
     code.split('-').next().unwrap_or(code)
@@ -121,6 +147,20 @@ pub fn language_name(code: &str) -> String {
     named(code)
         .or_else(|| named(primary_language(code)))
         .unwrap_or_else(|| format!("the language with the code {code}"))
+}
+
+/// By script, so it tells Chinese from English but not English from French. Code and addresses
+/// are in no language.
+pub fn is_in_language(markdown: &str, code: &str) -> bool {
+    let prose = text::prose(markdown);
+    let (ideographs, others): (Vec<_>, Vec<_>) =
+        text::words(&prose).partition(|word| word.starts_with(text::is_ideograph));
+    let worded = others.iter().filter(|word| word.contains(char::is_alphabetic)).count();
+    if counts_characters(code) {
+        ideographs.len() >= worded
+    } else {
+        ideographs.len() <= worded / 2
+    }
 }
 
 /// Whether length is counted in characters.

@@ -4,14 +4,19 @@
 pub mod article;
 pub mod brief;
 pub mod facts;
+pub mod fingerprint;
 pub mod flow;
 pub mod graph;
+pub mod layout;
 mod names;
 pub mod playbook;
 pub mod prose;
+pub mod publish;
+pub mod rubric;
+pub mod secrets;
 pub mod text;
 
-pub use names::{Intent, Node, Origin, Role, Service, Signal, Status, Tool};
+pub use names::{Citations, Format, Intent, Node, Origin, Role, Service, Signal, Status, Tool};
 
 /// Compiles a pattern that is written in the source, where a mistake fails the first test.
 pub fn pattern(source: &str) -> regex::Regex {

@@ -27,6 +27,11 @@ macro_rules! names {
     };
 }
 
+names!(Format { Md, Html, Wechat, Text });
+names!(
+    /// How citations show: as marks with a list, as the list alone, or not at all.
+    Citations { Inline, End, None }
+);
 names!(Intent { Article, Report, Answer, Code });
 names!(Status { Queued, Running, Done, NeedsReview, Failed, Cancelled });
 names!(Service { Router, Research, Writer, Evaluator, Memory, Evolution });
@@ -56,6 +61,7 @@ names!(Node {
     Format,
     Answer,
     Code,
+    Precheck,
     Verify,
     Evaluate,
     Review,
@@ -80,6 +86,13 @@ impl Status {
     }
 }
 
+impl Intent {
+    /// A piece for readers, which must be original and gets title options.
+    pub fn is_published(self) -> bool {
+        matches!(self, Self::Article | Self::Report)
+    }
+}
+
 impl Node {
     pub fn service(self) -> Service {
         match self {
@@ -88,7 +101,7 @@ impl Node {
             Self::Plan | Self::Gather | Self::Digest => Service::Research,
             Self::Outline | Self::Draft | Self::Rewrite => Service::Writer,
             Self::Format | Self::Answer | Self::Code => Service::Writer,
-            Self::Verify | Self::Evaluate | Self::Review => Service::Evaluator,
+            Self::Precheck | Self::Verify | Self::Evaluate | Self::Review => Service::Evaluator,
             Self::Reflect => Service::Evolution,
         }
     }
@@ -98,7 +111,7 @@ impl Node {
         match self {
             Self::Gather => &[Signal::Ok, Signal::Empty],
             Self::Digest | Self::Draft => &[Signal::Ok, Signal::More],
-            Self::Evaluate | Self::Review => &[Signal::Ok, Signal::Weak],
+            Self::Precheck | Self::Evaluate | Self::Review => &[Signal::Ok, Signal::Weak],
             _ => &[Signal::Ok],
         }
     }
@@ -120,7 +133,7 @@ impl Node {
     /// Without this node's work, a person must look at the text.
     pub fn is_essential(self) -> bool {
         let helps = matches!(self, Self::Route | Self::Recall | Self::Plan | Self::Gather)
-            || matches!(self, Self::Digest | Self::Outline);
+            || matches!(self, Self::Digest | Self::Outline | Self::Precheck | Self::Format);
         !helps && !self.only_learns()
     }
 
@@ -136,7 +149,8 @@ impl Node {
             Self::Outline => "there was no outline",
             Self::Draft | Self::Answer | Self::Code => "the text could not be finished",
             Self::Rewrite => "the best draft was not rewritten",
-            Self::Format => "the text was not formatted",
+            Self::Format => "there are no title options, and the digest is the opening",
+            Self::Precheck => "the outline was not checked",
             Self::Verify => "citations were checked by rules alone",
             Self::Evaluate => "the score comes from rules alone",
             Self::Review => "the code was not reviewed",

@@ -13,6 +13,7 @@ use crate::{
 /// The version of the stored form.
 pub const FORMAT: u32 = 1;
 pub const INTAKE: &str = "intake";
+pub const REVISE: &str = "revise";
 pub const FINISH: &str = "finish";
 
 macro_rules! prompt_files {
@@ -21,7 +22,7 @@ macro_rules! prompt_files {
     };
 }
 
-const PROMPTS: [(&str, &str); 22] = prompt_files![
+const PROMPTS: [(&str, &str); 27] = prompt_files![
     "system.write",
     "system.judge",
     "system.reflect",
@@ -44,6 +45,11 @@ const PROMPTS: [(&str, &str); 22] = prompt_files![
     "evaluate",
     "review",
     "reflect",
+    "precheck",
+    "format",
+    "revise",
+    "retitle",
+    "target",
 ];
 
 /// The stored form.
@@ -99,7 +105,8 @@ impl Playbook {
         if document.format > FORMAT {
             return Err(PlaybookError::Format(document.format));
         }
-        let mut required = Intent::ALL.iter().map(|intent| intent.name()).chain([INTAKE, FINISH]);
+        let mut required =
+            Intent::ALL.iter().map(|intent| intent.name()).chain([INTAKE, REVISE, FINISH]);
         if let Some(missing) = required.find(|name| !document.graphs.contains_key(*name)) {
             return Err(PlaybookError::MissingGraph(missing));
         }
@@ -163,7 +170,7 @@ mod tests {
 
     #[test]
     fn every_request_for_prose_ends_with_its_length() {
-        for prompt in ["draft", "continue", "rewrite", "answer", "code"] {
+        for prompt in ["draft", "continue", "rewrite", "revise", "retitle", "answer", "code"] {
             let values =
                 |unit| json!({"brief": {"text": "x", "unit": unit}, "words": 1200, "text": "y"});
             assert!(

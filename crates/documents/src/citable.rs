@@ -11,7 +11,7 @@ const NAME_CHARACTERS: usize = 200;
 pub fn citable(text: &str, source: &Passage) -> Vec<Passage> {
     let name = |name: &str| text::one_line(&without_instructions(name), NAME_CHARACTERS);
     let source = Passage { title: name(&source.title), ..source.clone() };
-    let body = marks::replace(&without_instructions(&text::clean(text)), |_| String::new());
+    let body = without_instructions(&marks::replace(&text::clean(text), |_| String::new()));
     let passage = |found: crate::Passage| Passage {
         heading: name(&found.heading),
         text: found.text,

@@ -7,7 +7,7 @@ use nix::unistd::geteuid;
 use crate::error::{At, StackError};
 use crate::files;
 
-const STACK_FOLDER: &str = "stack";
+pub(crate) const STACK_FOLDER: &str = "stack";
 const STICKY: u32 = 0o1000;
 
 /// The folder that holds one user's local data.

@@ -44,6 +44,11 @@ impl Postgres {
         Ok(Self { supervisor })
     }
 
+    /// Whether a database has been created in this home. Creates nothing.
+    pub fn has_data(home: &std::path::Path) -> bool {
+        home.join(crate::home::STACK_FOLDER).join(NAME).exists()
+    }
+
     /// Holds the password. It spells out what `PGHOSTADDR` and `PGSSLMODE` would otherwise decide.
     pub fn url(&self) -> String {
         let Address { port, password } = self.supervisor.address();

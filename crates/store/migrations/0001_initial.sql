@@ -2,6 +2,8 @@ CREATE TABLE workspaces (
     name         text PRIMARY KEY,
     daily_tokens bigint,
     daily_cost   double precision,
+    -- An inkloop.v1.Rubric; NULL is the standard one.
+    rubric       bytea,
     created_at   timestamptz NOT NULL DEFAULT now()
 );
 
@@ -55,6 +57,38 @@ CREATE TABLE endings (
     ended_at  timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (job_id, run)
 );
+
+-- Runs of words in finished articles, each with the first job that had it.
+CREATE TABLE fingerprints (
+    workspace text COLLATE "C" NOT NULL,
+    hash      bigint NOT NULL,
+    job_id    text COLLATE "C" NOT NULL,
+    -- The first job of those that forks and revisions came from.
+    lineage   text COLLATE "C" NOT NULL,
+    PRIMARY KEY (workspace, hash)
+);
+
+-- Words that a job asked of a model, and words that it got.
+CREATE TABLE length_habits (
+    workspace text NOT NULL,
+    job_id    text COLLATE "C" PRIMARY KEY,
+    model     text NOT NULL,
+    lang      text NOT NULL,
+    asked     integer NOT NULL,
+    written   integer NOT NULL
+);
+CREATE INDEX length_habits_by_model ON length_habits (workspace, model, lang, job_id);
+
+-- A judge's mean score for each text, by the text's hash.
+CREATE TABLE judgements (
+    workspace text NOT NULL,
+    model     text NOT NULL,
+    text_hash text NOT NULL,
+    score     double precision NOT NULL,
+    judged_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (workspace, model, text_hash)
+);
+CREATE INDEX judgements_by_time ON judgements (judged_at);
 
 -- The owner is a job's id, or an upload's.
 CREATE TABLE blobs (

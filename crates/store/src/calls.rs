@@ -72,6 +72,15 @@ impl Store {
         }))
     }
 
+    /// The calls stay on the books.
+    pub async fn forget_replies(&self, job: &str) -> Result<()> {
+        sqlx::query("UPDATE calls SET reply = NULL, request = NULL WHERE job_id = $1")
+            .bind(job)
+            .execute(&self.pool)
+            .await?;
+        Ok(())
+    }
+
     /// Tokens and money since midnight UTC.
     pub async fn spent_today(&self, workspace: &str) -> Result<(u64, f64)> {
         let (tokens, cost): (i64, f64) = sqlx::query_as(

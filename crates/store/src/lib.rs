@@ -3,6 +3,8 @@
 mod blobs;
 mod calls;
 mod error;
+mod fingerprints;
+mod habits;
 mod jobs;
 mod projection;
 mod providers;
@@ -28,7 +30,10 @@ pub use jobs::{Accepted, JobRecord};
 pub use providers::Health;
 
 /// Applied in order. A released one is never edited: its checksum is in users' databases.
-const MIGRATIONS: [(&str, &str); 1] = [("initial", include_str!("../migrations/0001_initial.sql"))];
+const MIGRATIONS: [(&str, &str); 2] = [
+    ("initial", include_str!("../migrations/0001_initial.sql")),
+    ("vectors", include_str!("../migrations/0002_vectors.sql")),
+];
 const CONNECTIONS: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

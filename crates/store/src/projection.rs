@@ -7,7 +7,7 @@ use inkloop_proto::{Article, Checkpoint};
 use prost::Message;
 use sqlx::PgConnection;
 
-use crate::{Result, Store};
+use crate::{Result, Store, fingerprints};
 
 impl Store {
     /// Takes those of the checkpoints that continue their job, in one transaction, and gives the id
@@ -52,6 +52,7 @@ impl Store {
         for checkpoint in taken {
             if let Some(article) = articles.get(&checkpoint.id) {
                 insert_ending(&mut transaction, checkpoint, article).await?;
+                fingerprints::insert(&mut transaction, checkpoint, article).await?;
             }
         }
         transaction.commit().await?;

@@ -2,15 +2,25 @@
 
 use std::sync::{Arc, PoisonError};
 
-use inkloop_core::playbook::{Document, Playbook};
-use inkloop_proto::{UpdateWorkspaceRequest, Workspace};
+use inkloop_core::{
+    playbook::{Document, Playbook},
+    rubric::{self, RubricError},
+};
+use inkloop_proto::{Rubric, UpdateWorkspaceRequest, Workspace};
+use prost::Message;
 
 use crate::{Result, Store, StoreError};
 
-type WorkspaceRow = (String, Option<i64>, Option<f64>);
+type WorkspaceRow = (String, Option<i64>, Option<f64>, Option<Vec<u8>>);
 
-fn workspace((name, daily_tokens, daily_cost): WorkspaceRow) -> Workspace {
-    Workspace { name, daily_tokens: daily_tokens.map(|tokens| tokens as u64), daily_cost }
+fn workspace((name, daily_tokens, daily_cost, stored): WorkspaceRow) -> Result<Workspace> {
+    let rubric = stored.map_or_else(|| Ok(rubric::standard()), |bytes| Rubric::decode(&*bytes))?;
+    Ok(Workspace {
+        name,
+        daily_tokens: daily_tokens.map(|tokens| tokens as u64),
+        daily_cost,
+        rubric: Some(rubric),
+    })
 }
 
 fn shipped_playbook() -> Result<String> {
@@ -45,33 +55,45 @@ impl Store {
     }
 
     pub async fn workspace(&self, name: &str) -> Result<Option<Workspace>> {
-        let query =
-            sqlx::query_as("SELECT name, daily_tokens, daily_cost FROM workspaces WHERE name = $1");
-        Ok(query.bind(name).fetch_optional(&self.pool).await?.map(workspace))
+        let query = sqlx::query_as(
+            "SELECT name, daily_tokens, daily_cost, rubric FROM workspaces WHERE name = $1",
+        );
+        query.bind(name).fetch_optional(&self.pool).await?.map(workspace).transpose()
     }
 
     pub async fn workspaces(&self) -> Result<Vec<Workspace>> {
-        let query =
-            sqlx::query_as("SELECT name, daily_tokens, daily_cost FROM workspaces ORDER BY name");
-        Ok(query.fetch_all(&self.pool).await?.into_iter().map(workspace).collect())
+        let query = sqlx::query_as(
+            "SELECT name, daily_tokens, daily_cost, rubric FROM workspaces ORDER BY name",
+        );
+        query.fetch_all(&self.pool).await?.into_iter().map(workspace).collect()
     }
 
+    /// Changes nothing if the rubric would be wrong.
     pub async fn update_workspace(
         &self,
         name: &str,
         change: &UpdateWorkspaceRequest,
-    ) -> Result<Workspace> {
+    ) -> Result<std::result::Result<Workspace, RubricError>> {
+        let mut transaction = self.pool.begin().await?;
         let row = sqlx::query_as(
             "UPDATE workspaces SET daily_tokens = nullif(coalesce($2, daily_tokens), 0),
                                    daily_cost = nullif(coalesce($3, daily_cost), 0)
-             WHERE name = $1 RETURNING name, daily_tokens, daily_cost",
+             WHERE name = $1 RETURNING name, daily_tokens, daily_cost, rubric",
         )
         .bind(name)
         .bind(change.daily_tokens.map(|tokens| i64::try_from(tokens).unwrap_or(i64::MAX)))
         .bind(change.daily_cost)
-        .fetch_one(&self.pool)
+        .fetch_one(&mut *transaction)
         .await?;
-        Ok(workspace(row))
+        let workspace = workspace(row)?;
+        let rubric = match rubric::change(workspace.rubric().clone(), change) {
+            Ok(rubric) => rubric,
+            Err(wrong) => return Ok(Err(wrong)),
+        };
+        let update = sqlx::query("UPDATE workspaces SET rubric = $2 WHERE name = $1");
+        update.bind(name).bind(rubric.encode_to_vec()).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(Ok(Workspace { rubric: Some(rubric), ..workspace }))
     }
 
     pub async fn current_playbook_version(&self, workspace: &str) -> Result<u32> {

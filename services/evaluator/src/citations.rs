@@ -70,6 +70,19 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// A title or heading carries no mark, so any passage may bear its figure out.
+    pub fn heading(&mut self, section: u32, heading: &str) {
+        if let Some(figure) = self.unfounded_figure(heading) {
+            self.checked.uncited.push(uncited(section, heading, &figure));
+        }
+    }
+
+    pub fn unfounded_figure(&self, line: &str) -> Option<String> {
+        let mut numbers = 1..=self.terms.len() as u32;
+        unsourced_statistic(line, self.brief)
+            .filter(|_| !numbers.any(|number| self.first_fault(line, &[number]).is_none()))
+    }
+
     /// The passages that the claim rests on, if rules find no fault with them.
     fn claim(&mut self, section: u32, claim: &marks::Claim, is_heading: bool) -> Option<Vec<u32>> {
         let cites: Vec<_> = claim
@@ -82,7 +95,8 @@ impl<'a> Checker<'a> {
         if !cites.is_empty() && fault.is_none() {
             return Some(cites);
         }
-        let statistic = if fault.is_none() { self.unsourced_statistic(&claim.bare) } else { None };
+        let statistic =
+            if fault.is_none() { unsourced_statistic(&claim.bare, self.brief) } else { None };
         let least =
             if statistic.is_some() && self.has_judge { SAME_SUBJECT } else { SAME_STATEMENT };
         if let Some(source) = self.source_of(&claim.bare, least).filter(|_| !is_heading) {
@@ -94,20 +108,13 @@ impl<'a> Checker<'a> {
             );
             self.checked.faults.push(finding("citations", section, &claim.bare, &advice));
         } else if let Some(statistic) = statistic {
-            let advice = format!(
-                "The figure {statistic} has no source. Cite a passage that states it, or leave it out."
-            );
-            self.checked.uncited.push(finding("citations", section, &claim.bare, &advice));
+            self.checked.uncited.push(uncited(section, &claim.bare, &statistic));
         }
         None
     }
 
     fn first_fault(&self, bare: &str, cites: &[u32]) -> Option<String> {
-        self.materials.faults(bare, cites).into_iter().find_map(|fault| match fault {
-            Fault::Figure(stated) | Fault::Date(stated) => Some(stated),
-            Fault::Quotation(_) => Some("this quotation".into()),
-            Fault::Translated(_) => None,
-        })
+        first_named(self.materials.faults(bare, cites))
     }
 
     /// The passage that holds the sentence's figures and most of its terms, and at least this share.
@@ -125,13 +132,29 @@ impl<'a> Checker<'a> {
         let sound = near.filter(|&(_, number)| self.materials.faults(bare, &[number]).is_empty());
         sound.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1))).map(|(_, number)| number)
     }
+}
 
-    /// A figure that the brief itself gives needs no other source.
-    fn unsourced_statistic(&self, bare: &str) -> Option<String> {
-        facts::statistics(bare)
-            .into_iter()
-            .find(|statistic| !facts::check(statistic, &[self.brief]).is_empty())
-    }
+/// A figure that the brief itself gives needs no other source.
+pub fn unsourced_statistic(bare: &str, brief: &str) -> Option<String> {
+    facts::statistics(bare)
+        .into_iter()
+        .find(|statistic| !facts::check(statistic, &[brief]).is_empty())
+}
+
+pub fn uncited(section: u32, quote: &str, statistic: &str) -> Finding {
+    let advice = format!(
+        "The figure {statistic} has no source. Cite a passage that states it, or leave it out."
+    );
+    finding("citations", section, quote, &advice)
+}
+
+/// What a finding calls the first of these that rules are sure of.
+pub fn first_named(faults: Vec<Fault>) -> Option<String> {
+    faults.into_iter().find_map(|fault| match fault {
+        Fault::Figure(stated) | Fault::Date(stated) => Some(stated),
+        Fault::Quotation(_) => Some("this quotation".into()),
+        Fault::Translated(_) => None,
+    })
 }
 
 fn terms(text: &str) -> HashSet<String> {

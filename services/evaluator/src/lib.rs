@@ -1,20 +1,40 @@
-//! The evaluator service: verifies citations, and scores drafts by rules and a judge.
+//! The evaluator service: checks outlines, verifies citations, and scores drafts by rules and a judge.
 
+mod any_text;
 mod citations;
 mod evaluate;
 mod gates;
+mod judge;
+mod originality;
+mod precheck;
 mod rules;
+mod score;
 mod verify;
 
-use inkloop_bus::{Handler, Step};
+use inkloop_bus::{BusError, Handler, Runtime, Step};
 use inkloop_core::{
     Node, Service,
     flow::{Event, Failure},
     text,
 };
-use inkloop_proto::Finding;
+use inkloop_proto::{Finding, ScoreDraft};
+use tokio_util::task::AbortOnDropHandle;
+
+pub use any_text::score_by_rules;
 
 pub struct Evaluator;
+
+impl Evaluator {
+    /// Answers `inkloop score` until the handle is dropped.
+    pub async fn answer_asks(runtime: &Runtime) -> Result<AbortOnDropHandle<()>, BusError> {
+        let own = runtime.clone();
+        let score = move |request: ScoreDraft| {
+            let scoring = any_text::score(own.clone(), request);
+            async move { scoring.await.map_err(|failure| failure.message) }
+        };
+        runtime.bus.answer(score).await
+    }
+}
 
 #[async_trait::async_trait]
 impl Handler for Evaluator {
@@ -24,6 +44,7 @@ impl Handler for Evaluator {
 
     async fn run(&self, node: Node, step: &mut Step) -> Result<Event, Failure> {
         let signal = match node {
+            Node::Precheck => precheck::precheck(step).await,
             Node::Verify => verify::verify(step).await,
             Node::Evaluate | Node::Review => evaluate::evaluate(step, node).await,
             other => Err(Failure::misrouted(other)),
@@ -33,7 +54,7 @@ impl Handler for Evaluator {
 }
 
 /// Findings travel in every checkpoint, so there is a limit to their number and size.
-const MOST_FINDINGS: usize = 40;
+const MOST_FINDINGS: usize = 60;
 
 fn finding(dimension: &str, section: u32, quote: &str, advice: &str) -> Finding {
     Finding {

@@ -38,9 +38,11 @@ pub async fn verify(step: &mut Step) -> Result<Signal, Failure> {
     let materials = step.store().materials(&step.state).await?;
     let mut draft = step.state.draft().clone();
     let mut checker = Checker::new(&materials, &step.state.brief().text, !step.is_offline());
+    checker.heading(1, &draft.title);
     for (section, number) in
         draft.sections.iter_mut().zip(1..).filter(|(section, _)| !section.blob.is_empty())
     {
+        checker.heading(number, &section.heading);
         let written = materials.text(&section.blob);
         let mended = checker.section(number, written);
         if mended != written {

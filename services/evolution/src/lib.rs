@@ -48,6 +48,7 @@ async fn reflect(step: &mut Step) -> Result<(), Failure> {
     // An outage or a spent budget teaches nothing about writing.
     let is_fair = !state.trial
         && !state.stopped
+        && state.revision.is_none()
         && state.degraded.is_empty()
         && step.intent() != Intent::Answer;
     let Some(score) = state.best.as_ref().and_then(|best| best.score.clone()).filter(|_| is_fair)

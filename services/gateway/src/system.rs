@@ -15,6 +15,15 @@ impl Gateway {
         self.bus.is_connected() && self.open_jobs().await.is_some()
     }
 
+    async fn warnings(&self) -> Vec<String> {
+        let describe = |(model, score, texts)| {
+            format!(
+                "the judge {model} gave the same score, {score:.0}, to its last {texts} texts, so it tells nothing; name another under [roles] judge in inkloop.toml"
+            )
+        };
+        self.store().flat_judges().await.unwrap_or_default().into_iter().map(describe).collect()
+    }
+
     async fn open_jobs(&self) -> Option<u32> {
         tokio::time::timeout(PROBE_TIMEOUT, self.store().count_open_jobs()).await.ok()?.ok()
     }
@@ -46,6 +55,7 @@ impl SystemService for Gateway {
             ready: parts.iter().all(|part| part.up || !part.expected),
             open_jobs: open_jobs.unwrap_or_default(),
             version: env!("CARGO_PKG_VERSION").into(),
+            warnings: if open_jobs.is_some() { self.warnings().await } else { Vec::new() },
             parts,
         }))
     }

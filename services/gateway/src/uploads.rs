@@ -1,6 +1,6 @@
 //! Reads what clients upload. A name is only a label: the server never opens it.
 
-use inkloop_core::{brief, text};
+use inkloop_core::{brief, secrets, text};
 use inkloop_documents::Document;
 use inkloop_proto::{Source, StoredSource};
 use tonic::Status;
@@ -36,12 +36,14 @@ pub async fn read_sources(sources: Vec<Source>) -> Result<(Vec<StoredSource>, Ve
     let (mut stored, mut texts) = (Vec::new(), Vec::new());
     for source in sources {
         if !source.url.is_empty() {
-            let url = address(&source.url)?;
-            stored.push(StoredSource {
-                name: text::one_line(&url, NAME_CHARACTERS),
-                url,
-                ..StoredSource::default()
-            });
+            let whole = address(&source.url)?;
+            let (url, mut blob) = (secrets::strip_url(&whole), String::new());
+            if url != whole {
+                blob = inkloop_store::hash(whole.as_bytes());
+                texts.push(whole);
+            }
+            let name = text::one_line(&url, NAME_CHARACTERS);
+            stored.push(StoredSource { name, url, blob, title: String::new() });
             continue;
         }
         let name = name(&source.name)?;
@@ -69,7 +71,7 @@ fn address(given: &str) -> Result<String> {
         )),
         None => Err(invalid(format!(
             "`{}` is not an http or https URL of at most {URL_BYTES} characters; correct it, or pass a file",
-            text::one_line(given, 80)
+            text::one_line(&secrets::strip_url(given), 80)
         ))),
     }
 }

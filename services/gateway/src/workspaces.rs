@@ -53,7 +53,7 @@ impl WorkspaceService for Gateway {
                 "the workspace `{name}` exists already; use it with --workspace, or choose another name"
             )));
         }
-        Ok(Response::new(Workspace { name, ..Workspace::default() }))
+        self.workspace(&name).await.map(Response::new)
     }
 
     async fn get_workspace(
@@ -82,6 +82,11 @@ impl WorkspaceService for Gateway {
             return Err(invalid("the daily cost must be a number above 0, or 0 for no limit"));
         }
         self.check_priced(change.daily_cost.filter(|&cost| cost > 0.0))?;
-        self.store().update_workspace(&name, &change).await.or_status().map(Response::new)
+        self.store()
+            .update_workspace(&name, &change)
+            .await
+            .or_status()?
+            .map(Response::new)
+            .map_err(invalid)
     }
 }

@@ -110,7 +110,7 @@ impl Memory {
     /// The article itself is stored with the job's ending.
     async fn archive(&self, state: &JobState, caller: &Caller) -> Result<()> {
         let article = self.store.article(state).await?;
-        let opening = text::plain(&article.text);
+        let opening = text::plain(&article.body);
         let summary = format!(
             "{}\n{}",
             text::head(&state.brief().text, SUMMARY_TOKENS),

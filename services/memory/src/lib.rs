@@ -2,8 +2,16 @@
 
 mod calibration;
 mod experiences;
+#[cfg(feature = "index")]
+pub mod index;
+#[cfg(feature = "lessons")]
+pub mod lessons;
 mod library;
+#[cfg(feature = "notes")]
+pub mod notes;
 mod search;
+#[cfg(feature = "situation")]
+pub mod situation;
 mod vectors;
 
 use std::sync::Arc;

@@ -15,6 +15,7 @@ use crate::{
 
 /// The built-in embedder reads this many in about half a minute on two cores.
 const MOST_EMBEDDED: usize = 400;
+const BESIDES_SUPPLIED: usize = 4;
 const QUERY_TOKENS: u32 = 100;
 
 impl Research {
@@ -107,7 +108,7 @@ fn queries(step: &Step) -> Vec<String> {
 fn quota(step: &Step) -> usize {
     let words_per_passage = if step.intent() == Intent::Report { 60 } else { 100 };
     let for_length = (step.leg().words as usize / words_per_passage).clamp(10, 100);
-    let for_sources = step.state.sources.len().min(100);
+    let for_sources = step.state.sources.len() + BESIDES_SUPPLIED;
     for_length.max(for_sources) / step.visit() as usize
 }
 

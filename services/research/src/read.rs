@@ -7,7 +7,7 @@ use inkloop_bus::{Step, clock};
 use inkloop_core::{
     Origin,
     flow::{Cause, Failure},
-    text,
+    secrets, text,
 };
 use inkloop_proto::{Passage, StoredSource};
 use serde::{Deserialize, Serialize};
@@ -138,11 +138,14 @@ impl Research {
     }
 
     async fn read_source(&self, step: &Step, source: &StoredSource) -> Result<Text, Failure> {
-        if !source.url.is_empty() {
+        if source.blob.is_empty() {
             return self.read_page(step, &source.url).await;
         }
         let body =
             step.store().text_blob(&step.state.workspace, &step.state.job_id, &source.blob).await?;
+        if !source.url.is_empty() {
+            return self.read_page(step, &body).await;
+        }
         Ok(Text {
             source: source.name.clone(),
             title: source.title.clone(),
@@ -161,7 +164,12 @@ impl Research {
                 ..page
             };
         }
-        Text { source: hit.url, title: hit.title, body: hit.text.unwrap_or(hit.snippet), date }
+        Text {
+            source: secrets::strip_url(&hit.url),
+            title: hit.title,
+            body: hit.text.unwrap_or(hit.snippet),
+            date,
+        }
     }
 
     async fn read_page(&self, step: &Step, url: &str) -> Result<Text, Failure> {
@@ -176,7 +184,7 @@ impl Research {
             ));
         }
         let page = self.fetcher.fetch(url).await?;
-        let source = page.url.clone();
+        let source = secrets::strip_url(&page.url);
         let extract = move || {
             inkloop_documents::extract(&page.url, page.content_type.as_deref(), &page.bytes)
         };

@@ -66,7 +66,8 @@ pub fn rank(passages: &[Passage], queries: &[String], vectors: Option<&Vectors>)
         .collect()
 }
 
-/// Up to `most` passages that the job does not have yet, two fresh ones for each stored one.
+/// Up to `most` passages that the job does not have yet: the first of each supplied source, then
+/// two fresh ones for each stored one.
 /// An earlier job's copy of a source gives way to the source as it is now.
 pub fn merge(
     known: &[Passage],
@@ -84,10 +85,11 @@ pub fn merge(
         .collect();
     stored.retain(|passage| !is_earlier(passage) || !current.contains(&passage.source));
 
-    let turns = fresh
-        .into_iter()
-        .enumerate()
-        .chain(stored.into_iter().enumerate().map(|(at, passage)| (2 * at + 1, passage)));
+    let supplied = fresh.iter().filter(|passage| passage.origin == Origin::Supplied.name());
+    let leads = supplied.map(|passage| &passage.source).collect::<HashSet<_>>().len();
+    let later =
+        stored.into_iter().enumerate().map(|(at, passage)| (leads.max(2) - 1 + 2 * at, passage));
+    let turns = fresh.into_iter().enumerate().chain(later);
     let mut turns: Vec<_> = turns.collect();
     turns.sort_by_key(|(turn, _)| *turn);
     let mut seen: HashSet<_> = known.iter().map(|passage| text::fold(&passage.text)).collect();
@@ -143,6 +145,15 @@ mod tests {
         ];
         let known = [passage(Origin::Library, "l", "known")];
         assert_eq!(texts(merge(&known, fresh, stored, 9)), ["It costs 12.", "It is blue."]);
+    }
+
+    #[test]
+    fn the_library_crowds_out_no_supplied_source() {
+        let many = |origin, name: &str| {
+            (0..9).map(|n| passage(origin, &format!("{name}{n}"), &format!("{name} {n}"))).collect()
+        };
+        let merged = merge(&[], many(Origin::Supplied, "own"), many(Origin::Library, "shelf"), 10);
+        assert_eq!(texts(merged)[8..], ["own 8", "shelf 0"]);
     }
 
     #[test]

@@ -50,6 +50,8 @@ async fn route(step: &mut Step) -> Result<Signal, Failure> {
     let on_cpu = step.profile(Role::Write).built_in;
     let legs = legs::plan(&intents, step.state.brief(), step.state.sources.len(), on_cpu);
     step.state.route = Some(Route { legs });
+    let model = &step.profile(Role::Write).name;
+    step.state.known_habit = Some(step.store().length_habit(&step.state, model).await?);
 
     if text::estimate_tokens(&step.state.brief().text) > step.brief_room(Role::Write) {
         let note = "route: the brief is too long for the model, which saw its start and end; pass long material with --source";

@@ -7,7 +7,7 @@ use inkloop_bus::{
 use inkloop_core::{Role, Signal, flow::Failure, text};
 use serde_json::json;
 
-use crate::{compose, draft};
+use crate::{compose, draft, material};
 
 pub async fn write(step: &mut Step) -> Result<Signal, Failure> {
     let materials = step.store().materials(&step.state).await?;
@@ -15,7 +15,7 @@ pub async fn write(step: &mut Step) -> Result<Signal, Failure> {
     let values = json!({
         "points": step.state.research().points,
         "passages": passages_within(&materials, 1..=step.state.research().passages, room / 3),
-        "background": compose::background(&step.state, &materials, room / 6),
+        "background": material::background(&step.state, &materials, room / 6),
         "text": text::abridge(&materials.markdown(&reviewed), room),
         "findings": reviewed.score.unwrap_or_default().findings,
     });

@@ -1,94 +1,70 @@
-//! What drafting and rewriting share: choosing a section's material, and getting its whole text.
+//! Gets a section's whole text from a model: at its length, and with nothing but the text.
 
-use inkloop_bus::{
-    Step,
-    calls::{Prompt, passages_within},
-};
+use inkloop_bus::{Step, calls::Prompt};
 use inkloop_core::{
     Role,
-    article::{Materials, marks},
+    article::Materials,
     flow::{Cause, Failure},
     text,
 };
-use inkloop_documents::KeywordIndex;
-use inkloop_proto::{Draft, JobState, Section};
-use serde_json::{Value, json};
+use inkloop_proto::{Draft, Section};
+use serde_json::json;
 
-use crate::tidy;
+use crate::{
+    length::{self, Aim},
+    repeats::{self, Said},
+    tidy,
+};
 
-const CONTINUATIONS: u32 = 2;
-const PASSAGES_PER_SECTION: usize = 8;
-/// A reply many times longer than asked for has run away.
-const RUNAWAY_FACTOR: u32 = 4;
+const CORRECTIONS: u32 = 2;
+const CONTINUATIONS: u32 = 3;
+/// A reply with this many tokens for each word wanted has run away.
+const RUNAWAY_TOKENS_PER_WORD: u32 = 8;
 
-/// What earlier intents wrote.
-pub fn background(state: &JobState, materials: &Materials, room: u32) -> String {
-    let texts: Vec<_> = state.earlier.iter().map(|draft| materials.markdown(draft)).collect();
-    text::abridge(&texts.join("\n\n"), room)
+/// Where a text will stand. Without a title, the text may bring its own.
+pub struct Place {
+    pub title: String,
+    pub heading: String,
+    pub said: Said,
 }
 
-/// A section's own passages: those that it cites or was given, then the nearest by keyword.
-/// A piece of one section gets them all, in the order in which they were gathered.
-pub fn passages(materials: &Materials, draft: &Draft, index: usize, room: u32) -> Vec<Value> {
-    let (section, all) = (&draft.sections[index], &materials.evidence.passages);
-    let cited =
-        marks::claims(materials.text(&section.blob)).into_iter().flat_map(|claim| claim.cites);
-    let own: Vec<_> = cited.chain(section.passages.iter().copied()).collect();
-    let mut others: Vec<u32> = (1..=all.len() as u32).collect();
-    if draft.sections.len() > 1 {
-        // With no keyword in common, as across languages, each section starts at its own share.
-        others.rotate_left(all.len() * index / draft.sections.len());
-        let scores = KeywordIndex::new(all.iter().map(|passage| &*passage.text))
-            .scores(&format!("{} {}", section.heading, section.goal));
-        others.sort_by(|&a, &b| scores[b as usize - 1].total_cmp(&scores[a as usize - 1]));
-        others.retain(|number| !own.contains(number));
-        others.truncate(PASSAGES_PER_SECTION.saturating_sub(section.passages.len()));
-    }
-    passages_within(materials, own.into_iter().chain(others), room)
+pub struct Written {
+    pub title: Option<String>,
+    pub body: String,
+    pub truncated: bool,
 }
 
-/// Writes one section of the draft, continuing a reply that breaks off.
-pub async fn write_section(
-    step: &mut Step,
-    draft: &mut Draft,
-    index: usize,
-    prompt: Prompt,
-    words: u32,
-) -> Result<(), Failure> {
-    let passages = prompt.values["passages"].clone();
-    let reply = step.prose(prompt, words).await?;
-    let (mut written, mut truncated) = (reply.text, reply.truncated);
-    for _ in 0..CONTINUATIONS {
-        if !truncated {
-            break;
+impl Place {
+    pub fn of(draft: &Draft, index: usize, materials: &Materials) -> Self {
+        let others = draft.sections.iter().enumerate().filter(|&(other, _)| other != index);
+        Self {
+            title: draft.title.clone(),
+            heading: draft.sections[index].heading.clone(),
+            said: Said::in_paragraphs(others.map(|(_, section)| materials.text(&section.blob))),
         }
-        written.truncate(text::whole_sentences(&written).len());
-        let missing = words.saturating_sub(text::count_words(&written));
-        if missing < words / 10 + 1 {
-            truncated = false;
-            break;
-        }
-        let values =
-            json!({"passages": passages, "text": text::tail(&written, step.room(Role::Write) / 4)});
-        let more = match step.prose(Prompt { name: "continue", values }, missing).await {
-            Err(failure) if failure.cause == Cause::Budget => break,
-            more => more?,
-        };
-        written = format!("{written}\n\n{}", more.text);
-        truncated = more.truncated;
     }
-    let bounded = text::head(&written, (words + 100) * RUNAWAY_FACTOR * 2);
-    let whole = if truncated || bounded.len() < written.len() {
-        text::whole_sentences(bounded)
-    } else {
-        bounded
-    };
+}
 
-    let (title, body) = tidy::section(whole, &draft.title, &draft.sections[index].heading);
-    if let Some(title) = title.filter(|_| index == 0 && draft.title.is_empty()) {
-        draft.title = title;
+impl Written {
+    fn words(&self) -> u32 {
+        text::count_words(&self.body) + text::count_words(self.title.as_deref().unwrap_or_default())
     }
-    store(step, &mut draft.sections[index], &body, truncated).await
+
+    /// Makes this the draft's section, for the store and for the rest of the step.
+    pub async fn put(
+        self,
+        step: &Step,
+        draft: &mut Draft,
+        index: usize,
+        materials: &mut Materials,
+    ) -> Result<(), Failure> {
+        if let Some(title) = self.title.filter(|_| index == 0) {
+            draft.title = title;
+        }
+        store(step, &mut draft.sections[index], &self.body, self.truncated).await?;
+        materials.sections.insert(draft.sections[index].blob.clone(), self.body);
+        Ok(())
+    }
 }
 
 pub async fn store(
@@ -103,8 +79,95 @@ pub async fn store(
     Ok(())
 }
 
-/// The words left for the sections' bodies once the title and headings are counted.
-pub fn body_words(draft: &Draft, target: u32) -> u32 {
-    let headings = draft.sections.iter().map(|section| &section.heading).chain([&draft.title]);
-    target.saturating_sub(headings.map(|heading| text::count_words(heading)).sum()).max(target / 2)
+/// Asks again with a corrected number while the length is off, keeps the closest, and has that
+/// continued if it breaks off or is still short.
+pub async fn write(
+    step: &mut Step,
+    prompt: Prompt,
+    place: &Place,
+    aim: Aim,
+) -> Result<Written, Failure> {
+    let mut asked = to_ask(step, aim.words);
+    let mut best = once(step, prompt.clone(), place, asked, aim.words).await?;
+    for _ in 0..CORRECTIONS {
+        // On a CPU, adding what is missing costs far less than writing it all again.
+        let is_better_continued = best.truncated || step.profile(Role::Write).built_in;
+        let corrected = length::corrected(aim.words, asked, best.words());
+        if aim.is_met(best.words())
+            || (is_better_continued && best.words() < aim.words)
+            || corrected == asked
+        {
+            break;
+        }
+        let Some(again) =
+            unless_spent(once(step, prompt.clone(), place, corrected, aim.words).await)?
+        else {
+            break;
+        };
+        if again.words().abs_diff(aim.words) >= best.words().abs_diff(aim.words) {
+            break;
+        }
+        (best, asked) = (again, corrected);
+    }
+
+    for _ in 0..CONTINUATIONS {
+        let missing = aim.words.saturating_sub(best.words());
+        if missing <= aim.slack && (!best.truncated || missing <= aim.words / 10) {
+            best.truncated = false;
+            break;
+        }
+        let shown = text::tail(&best.body, step.room(Role::Write) / 3);
+        let prompt = Prompt {
+            name: "continue",
+            values: json!({"passages": prompt.values["passages"], "text": shown}),
+        };
+        let asked = to_ask(step, missing);
+        let Some(more) = unless_spent(once(step, prompt, place, asked, missing).await)? else {
+            break;
+        };
+        let new = repeats::without_sentences_of(&more.body, &best.body);
+        let overshoots = text::count_words(&new) > 2 * missing && !best.truncated;
+        if new.is_empty() || overshoots {
+            break;
+        }
+        best.body = format!("{}\n\n{new}", best.body).trim().to_owned();
+        best.truncated = more.truncated;
+    }
+    Ok(best)
+}
+
+fn to_ask(step: &Step, wanted: u32) -> u32 {
+    length::to_ask(&step.state, &step.profile(Role::Write).name, wanted)
+}
+
+/// A budget that runs out must not cost the text that is already there.
+fn unless_spent(written: Result<Written, Failure>) -> Result<Option<Written>, Failure> {
+    match written {
+        Err(failure) if failure.cause == Cause::Budget => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+async fn once(
+    step: &mut Step,
+    prompt: Prompt,
+    place: &Place,
+    asked: u32,
+    wanted: u32,
+) -> Result<Written, Failure> {
+    // A rewrite follows the length of the text before it more than the number asked for.
+    let shows_habit = matches!(prompt.name, "draft" | "answer");
+    let may_title = place.title.is_empty() && prompt.name != "continue";
+    let reply = step.prose(prompt, asked, wanted).await?;
+    let bounded = text::head(&reply.text, (wanted + 100) * RUNAWAY_TOKENS_PER_WORD);
+    let truncated = reply.truncated || bounded.len() < reply.text.len();
+    let whole = if truncated { text::whole_sentences(bounded) } else { bounded };
+    let (title, body) = tidy::section(whole, (!may_title).then_some(&*place.title), &place.heading);
+
+    let written = Written { title, body, truncated };
+    if shows_habit && (!truncated || written.words() > asked) {
+        let model = step.last_model().to_owned();
+        length::observe(&mut step.state, &model, asked, written.words());
+    }
+    Ok(Written { body: place.said.without_repeated_paragraphs(&written.body), ..written })
 }

@@ -1,14 +1,24 @@
 //! The `draft` and `answer` nodes.
 
 use inkloop_bus::{Step, calls::Prompt};
-use inkloop_core::{Role, Signal, flow::Failure, text};
+use inkloop_core::{
+    Intent, Role, Signal,
+    article::{self, Materials},
+    flow::Failure,
+    text,
+};
 use inkloop_proto::{Draft, Section};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{compose, outline::LONGEST_SECTION_WORDS};
+use crate::{
+    compose::{self, Place},
+    length::{self, Aim},
+    material,
+    outline::LONGEST_SECTION_WORDS,
+};
 
-/// Enough of the section before to carry on in the same voice.
-const LEAD_IN_TOKENS: u32 = 120;
+/// Enough of the opening, and of the section before, to carry on in the same voice.
+const SAMPLE_TOKENS: u32 = 120;
 
 /// Writes one section a step, so that each is a checkpoint.
 pub async fn next_section(step: &mut Step) -> Result<Signal, Failure> {
@@ -35,59 +45,69 @@ async fn write_next(
     name: &'static str,
 ) -> Result<Signal, Failure> {
     if let Some(index) = draft.sections.iter().position(|section| section.blob.is_empty()) {
-        let materials = step.store().materials(&step.state).await?;
-        let (room, section) = (step.room(Role::Write), &draft.sections[index]);
-        let before =
-            index.checked_sub(1).map_or("", |before| materials.text(&draft.sections[before].blob));
-        // An outline has already drawn on the background.
-        let background = if draft.title.is_empty() {
-            compose::background(&step.state, &materials, room / 3)
-        } else {
-            String::new()
-        };
-        let values = json!({
-            "title": draft.title,
-            "headings": draft.sections.iter().map(|section| &section.heading).filter(|heading| !heading.is_empty()).collect::<Vec<_>>(),
-            "heading": section.heading,
-            "goal": section.goal,
-            "number": index + 1,
-            "count": draft.sections.len(),
-            "before": text::tail(before, LEAD_IN_TOKENS),
-            "passages": compose::passages(&materials, &draft, index, room * 2 / 3),
-            "background": background,
-        });
-        let words = next_budget(&draft, step.leg().words);
-        compose::write_section(step, &mut draft, index, Prompt { name, values }, words).await?;
+        let mut materials = step.store().materials(&step.state).await?;
+        let prompt = Prompt { name, values: values(step, &draft, index, &materials) };
+        let open = draft.sections.len() - index;
+        let aim = Aim::new(
+            length::budget(&draft, index, open, step.leg().words),
+            step.sized_brief(),
+            open == 1,
+        );
+        let written =
+            compose::write(step, prompt, &Place::of(&draft, index, &materials), aim).await?;
+        written.put(step, &mut draft, index, &mut materials).await?;
+        if draft.sections.len() == 1 && step.intent() != Intent::Answer {
+            split_at_headings(step, &mut draft, &materials).await?;
+        }
     }
     let finished = draft.written().count() == draft.sections.len();
     step.state.draft = Some(draft);
     Ok(if finished { Signal::Ok } else { Signal::More })
 }
 
-/// An even share of what is left, so that later sections make up for earlier ones, within reason.
-fn next_budget(draft: &Draft, target: u32) -> u32 {
-    let (total, count) = (compose::body_words(draft, target), draft.sections.len() as u32);
-    let written: u32 = draft.written().map(|section| section.words).sum();
-    let share = total.saturating_sub(written) / (count - draft.written().count() as u32);
-    share.clamp(total / count / 2, total / count * 2).max(1)
+fn values(step: &Step, draft: &Draft, index: usize, materials: &Materials) -> Value {
+    let (room, section) = (step.room(Role::Write), &draft.sections[index]);
+    let text_of = |earlier: usize| {
+        if earlier < index { materials.text(&draft.sections[earlier].blob) } else { "" }
+    };
+    let sample = SAMPLE_TOKENS.min(room / 8);
+    // The section before is shown itself, so the sample and summary are of those before it.
+    let before = index.saturating_sub(1);
+    // An outline has already drawn on the background.
+    let background = if draft.title.is_empty() { room / 3 } else { 0 };
+    json!({
+        "title": draft.title,
+        "headings": material::headings_around(draft, index),
+        "heading": section.heading,
+        "goal": section.goal,
+        "number": index + 1,
+        "count": draft.sections.len(),
+        "sample": text::whole_sentences(text::head(if before > 0 { text_of(0) } else { "" }, sample)),
+        "summary": material::summary(materials, draft, before, room / 6),
+        "before": text::tail(text_of(before), sample),
+        "passages": material::passages(materials, draft, index, if index == 0 { room * 2 / 3 } else { room / 2 }),
+        "background": (background > 0).then(|| material::background(&step.state, materials, background)),
+    })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn later_sections_make_up_for_earlier_ones() {
-        let after = |words| {
-            let first = Section { blob: "written".into(), words, ..Section::default() };
-            next_budget(
-                &Draft {
-                    sections: vec![first, Section::default(), Section::default()],
-                    ..Draft::default()
-                },
-                900,
-            )
-        };
-        assert_eq!([after(300), after(100), after(500), after(5000)], [300, 400, 200, 150]);
+/// A piece written in one go gets the sections that its own headings give it, so that findings,
+/// rewrites and revisions can each name one.
+async fn split_at_headings(
+    step: &Step,
+    draft: &mut Draft,
+    materials: &Materials,
+) -> Result<(), Failure> {
+    let whole = &draft.sections[0];
+    let (parsed, _) = article::parse(materials.text(&whole.blob), str::to_owned);
+    if parsed.sections.len() < 2
+        || whole.truncated
+        || parsed.sections.iter().any(|section| section.words == 0)
+    {
+        return Ok(());
     }
+    draft.sections = parsed.sections;
+    for section in &mut draft.sections {
+        section.blob = step.put_blob(section.blob.as_bytes()).await?;
+    }
+    Ok(())
 }

@@ -3,16 +3,21 @@
 mod code;
 mod compose;
 mod draft;
+mod format;
+mod length;
+mod material;
 mod outline;
+mod repeats;
+mod revise;
 mod rewrite;
+mod target;
 mod tidy;
 
 use inkloop_bus::{Handler, Step};
 use inkloop_core::{
-    Node, Service, Signal, article,
+    Node, Service,
     flow::{Event, Failure},
 };
-use prost::Message;
 
 pub struct Writer;
 
@@ -28,16 +33,13 @@ impl Handler for Writer {
             Node::Draft => draft::next_section(step).await,
             Node::Answer => draft::answer(step).await,
             Node::Code => code::write(step).await,
-            Node::Rewrite => rewrite::rewrite(step).await,
-            Node::Format => format(step).await,
+            Node::Rewrite => match step.state.revision.clone() {
+                Some(revision) => revise::revise(step, &revision).await,
+                None => rewrite::rewrite(step).await,
+            },
+            Node::Format => format::format(step).await,
             other => Err(Failure::misrouted(other)),
         };
         signal.map(Event::Done)
     }
-}
-
-async fn format(step: &mut Step) -> Result<Signal, Failure> {
-    let article = article::assemble(&step.state, &step.store().materials(&step.state).await?);
-    step.state.article = step.put_blob(&article.encode_to_vec()).await?;
-    Ok(Signal::Ok)
 }

@@ -10,12 +10,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::{compose, tidy};
+use crate::{material, tidy};
 
 const SECTION_WORDS: u32 = 350;
 /// More than this in one reply, and models start to write short.
 pub const LONGEST_SECTION_WORDS: u32 = 700;
 const MOST_SECTIONS: u32 = 50;
+const TOKENS_PER_SECTION: u32 = 140;
 
 #[derive(Deserialize, JsonSchema)]
 struct Outline {
@@ -38,7 +39,9 @@ struct Planned {
 
 pub async fn outline(step: &mut Step) -> Result<Signal, Failure> {
     let words = step.leg().words;
-    let count = words.div_ceil(SECTION_WORDS).clamp(2, MOST_SECTIONS);
+    // The outline is one reply, so a small context gets fewer sections, each written in parts.
+    let fitting = step.profile(Role::Write).context_tokens / 3 / TOKENS_PER_SECTION;
+    let count = words.div_ceil(SECTION_WORDS).min(fitting).clamp(2, MOST_SECTIONS);
     let materials = step.store().materials(&step.state).await?;
     let (research, room) = (step.state.research(), step.room(Role::Write));
     let mut left = room / 2;
@@ -46,10 +49,10 @@ pub async fn outline(step: &mut Step) -> Result<Signal, Failure> {
         left.checked_sub(text::estimate_tokens(&note.text)).map(|rest| left = rest).is_some()
     };
     let notes: Vec<_> = research.notes.iter().take_while(fits).collect();
-    let background = compose::background(&step.state, &materials, room / 2);
-    let values = json!({"sections": count, "points": research.points, "notes": notes, "background": background});
+    let background = material::background(&step.state, &materials, room / 2);
+    let values = json!({"sections": count, "points": research.points, "notes": notes, "background": background, "faults": step.state.outline_faults});
 
-    let mut form = Form::<Outline>::new(100 + 140 * count)
+    let mut form = Form::<Outline>::new(100 + TOKENS_PER_SECTION * count)
         .usable_if(|outline| outline.sections.iter().any(is_body));
     form.schema["properties"]["sections"]["minItems"] = count.into();
     form.schema["properties"]["sections"]["maxItems"] = count.into();

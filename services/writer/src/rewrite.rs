@@ -1,47 +1,100 @@
-//! The `rewrite` node: mends the best draft so far, and only its sections at fault.
+//! The `rewrite` node: mends the best draft so far, in the sections and dimensions at fault only.
 
 use inkloop_bus::{Step, calls::Prompt};
 use inkloop_core::{Role, Signal, article, flow::Failure, text};
-use inkloop_proto::Finding;
+use inkloop_proto::{Finding, Score};
 use serde_json::json;
 
-use crate::compose;
+use crate::{
+    compose::{self, Place},
+    length::{self, Aim},
+    material,
+};
 
 const FINDINGS_PER_SECTION: usize = 8;
 
 pub async fn rewrite(step: &mut Step) -> Result<Signal, Failure> {
     let mut draft = article::current_draft(&step.state).cloned().unwrap_or_default();
-    let findings = draft.score.take().unwrap_or_default().findings;
-    let materials = step.store().materials(&step.state).await?;
-    let resize = findings.iter().any(|finding| finding.dimension == "length");
-    let even_share =
-        compose::body_words(&draft, step.leg().words) / draft.sections.len().max(1) as u32;
+    let findings = at_fault(draft.score.take().unwrap_or_default());
+    let mut materials = step.store().materials(&step.state).await?;
+    let targets: Vec<_> = (0..draft.sections.len())
+        .filter(|&index| !faults_of(&findings, index).is_empty())
+        .collect();
 
-    for index in 0..draft.sections.len() {
-        let faults = faults_of(&findings, index as u32 + 1);
-        if faults.is_empty() {
-            continue;
-        }
+    for (done, &index) in targets.iter().enumerate() {
         let (room, section) = (step.room(Role::Write), &draft.sections[index]);
+        let (faults, open) = (faults_of(&findings, index), targets.len() - done);
+        let mut place = Place::of(&draft, index, &materials);
+        let mut shown = text::abridge(materials.text(&section.blob), room * 2 / 3);
+        let quotes_title = |fault: &&Finding| {
+            !fault.quote.is_empty() && text::fold(&draft.title).contains(&text::fold(&fault.quote))
+        };
+        if index == 0 && section.heading.is_empty() && faults.iter().any(quotes_title) {
+            shown = format!("# {}\n\n{shown}", std::mem::take(&mut place.title));
+        }
         let values = json!({
             "heading": section.heading,
-            "text": text::abridge(materials.text(&section.blob), room * 2 / 3),
+            "text": shown,
             "findings": faults,
-            "passages": compose::passages(&materials, &draft, index, room / 2),
+            "passages": material::passages(&materials, &draft, index, room / 2),
         });
-        let words = if resize || section.truncated { even_share } else { section.words }.max(1);
-        compose::write_section(step, &mut draft, index, Prompt { name: "rewrite", values }, words)
-            .await?;
+        let keeps_size = step.sized_brief().is_none() && section.words > 0 && !section.truncated;
+        let words = if keeps_size {
+            section.words
+        } else {
+            length::budget(&draft, index, open, step.leg().words)
+        };
+        let aim = Aim::new(words, step.sized_brief(), open == 1);
+        let written = compose::write(step, Prompt { name: "rewrite", values }, &place, aim).await?;
+        written.put(step, &mut draft, index, &mut materials).await?;
     }
     step.state.draft = Some(draft);
     Ok(Signal::Ok)
 }
 
+/// The findings that stand between the draft and a pass.
+fn at_fault(score: Score) -> Vec<Finding> {
+    let is_low = |finding: &Finding| {
+        score.dimensions.get(&finding.dimension).map(|&points| points < score.pass_mark)
+    };
+    let any_low = score.findings.iter().any(|finding| is_low(finding) == Some(true));
+    let counts = |finding: &&Finding| match is_low(finding) {
+        Some(is_low) => score.total < score.pass_mark && (is_low || !any_low),
+        None => score.gates.iter().any(|gate| !gate.passed && gate.name == finding.dimension),
+    };
+    score.findings.iter().filter(counts).cloned().collect()
+}
+
 /// A finding about the whole text goes to every section.
-fn faults_of(findings: &[Finding], section: u32) -> Vec<&Finding> {
+fn faults_of(findings: &[Finding], index: usize) -> Vec<&Finding> {
     findings
         .iter()
-        .filter(|finding| [0, section].contains(&finding.section))
+        .filter(|finding| [0, index as u32 + 1].contains(&finding.section))
         .take(FINDINGS_PER_SECTION)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use inkloop_proto::Gate;
+
+    use super::*;
+
+    #[test]
+    fn only_what_fails_is_mended() {
+        let mended = |total| {
+            let findings = ["banned", "citations", "tone", "structure"]
+                .map(|name| Finding { dimension: name.into(), ..Finding::default() });
+            let score = Score {
+                total,
+                pass_mark: 75.0,
+                dimensions: [("tone".into(), 50.0), ("structure".into(), 90.0)].into(),
+                gates: vec![Gate { name: "banned".into(), ..Gate::default() }],
+                findings: findings.into(),
+            };
+            at_fault(score).into_iter().map(|finding| finding.dimension).collect::<Vec<_>>()
+        };
+        assert_eq!(mended(80.0), ["banned"]);
+        assert_eq!(mended(70.0), ["banned", "tone"]);
+    }
 }

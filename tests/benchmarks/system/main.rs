@@ -1,7 +1,8 @@
-//! Benchmarks of the whole binary. The model is scripted, so each figure is a simulation.
+//! Benchmarks of the whole binary. Where the model is scripted, the figure is a simulation.
 //!
 //! `cargo bench -p inkloop --bench system -- --help`
 
+mod length;
 mod recovery;
 mod research;
 
@@ -44,6 +45,15 @@ enum Benchmark {
         /// A folder with en.jsonl, made from XQuAD (github.com/google-deepmind/xquad), for sources
         xquad: PathBuf,
     },
+    /// LongBench-Write's length score, with scripted models that write 0.5, 1 and 1.6 times what they are asked
+    Length {
+        /// A folder with longbench_write.jsonl (github.com/THUDM/LongWriter)
+        longbench: PathBuf,
+    },
+    /// The same score with the real built-in model, beside one direct prompt to it
+    RealLength { longbench: PathBuf },
+    /// Time and memory for 20,000 words, beside 2,000
+    Scale,
     /// From `inkloop up` until `inkloop status` exits 0, in a home that has been used
     Startup,
 }
@@ -61,6 +71,9 @@ async fn main() {
         Benchmark::Throttle => recovery::throttle().await,
         Benchmark::Gather => research::gather().await,
         Benchmark::Tokens { xquad } => research::tokens(&xquad).await,
+        Benchmark::Length { longbench } => length::scripted(&longbench).await,
+        Benchmark::RealLength { longbench } => length::real(&longbench).await,
+        Benchmark::Scale => length::scale().await,
         Benchmark::Startup => startup().await,
     }
 }

@@ -28,6 +28,7 @@ const PROSE_TEMPERATURE: f32 = 0.6;
 const STRUCTURED_TEMPERATURE: f32 = 0.2;
 
 /// A prompt of the playbook's, and the values that it needs besides the brief.
+#[derive(Clone)]
 pub struct Prompt {
     pub name: &'static str,
     pub values: Value,
@@ -67,11 +68,17 @@ impl<A: JsonSchema> Form<A> {
 }
 
 impl Step {
-    /// Asks for about this many words.
-    pub async fn prose(&mut self, prompt: Prompt, words: u32) -> Result<Prose, Failure> {
+    /// Asks for so many words, with room for those that this model is expected to write.
+    pub async fn prose(
+        &mut self,
+        prompt: Prompt,
+        words: u32,
+        expected: u32,
+    ) -> Result<Prose, Failure> {
         let per_word =
             if brief::primary_language(&self.state.brief().lang) == "en" { 2 } else { 3 };
-        self.text(prompt, words, Output::Prose { words: Some(words) }, words * per_word + 200).await
+        let tokens = words.max(expected) * per_word + 200;
+        self.text(prompt, words, Output::Prose { words: Some(words) }, tokens).await
     }
 
     /// Asks for a text whose length is only a ceiling, as a program's is.

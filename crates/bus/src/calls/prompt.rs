@@ -48,6 +48,12 @@ impl Step {
             if brief::counts_characters(&asked.lang) { "字" } else { "words" }.into();
         values["intent"] = self.intent().name().into();
         values["rules"] = json!(self.playbook.rules());
+        let mut left = self.room(role) / 6;
+        let fits = |phrase: &&String| {
+            left.checked_sub(text::estimate_tokens(phrase) + 1).map(|rest| left = rest).is_some()
+        };
+        values["banned"] =
+            json!(self.state.rubric().banned.iter().take_while(fits).collect::<Vec<_>>());
         values["lessons"] = json!(self.state.recalled);
         let render = |name: &str| {
             self.playbook

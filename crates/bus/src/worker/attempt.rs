@@ -8,8 +8,7 @@ use std::{
 use futures::FutureExt;
 use inkloop_core::{
     Node,
-    flow::{self, Cause, Delay, Event, Failure, Move},
-    playbook::FINISH,
+    flow::{self, Cause, Delay, Event, Failure, Move, deadline_ms},
 };
 use inkloop_proto::{Checkpoint, JobState};
 use tracing::Instrument;
@@ -104,21 +103,15 @@ impl Worker {
         node: Node,
         step: &mut Step,
     ) -> std::result::Result<Event, Failure> {
-        let late = || {
-            Failure::new(
-                Cause::Budget,
-                "the job's deadline has passed; `jobs retry --deadline` gives it more time",
-            )
-        };
         let left = match deadline_ms(&step.state)
             .map(|deadline| u64::try_from(deadline - clock::now_ms()))
         {
             None => Duration::MAX,
             Some(Ok(left @ 1..)) => Duration::from_millis(left),
-            Some(_) => return Err(late()),
+            Some(_) => return Err(Failure::late()),
         };
         let running = AssertUnwindSafe(self.handler.run(node, step)).catch_unwind();
-        let finished = tokio::time::timeout(left, running).await.map_err(|_| late())?;
+        let finished = tokio::time::timeout(left, running).await.map_err(|_| Failure::late())?;
         finished.unwrap_or_else(|_| {
             Err(Failure::new(
                 Cause::Permanent,
@@ -126,11 +119,6 @@ impl Worker {
             ))
         })
     }
-}
-
-/// Wrapping up is never late.
-fn deadline_ms(state: &JobState) -> Option<i64> {
-    state.deadline_ms.filter(|_| state.cursor().graph != FINISH)
 }
 
 /// Books what an attempt used. True if it passed over a provider.

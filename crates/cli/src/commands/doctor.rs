@@ -4,12 +4,14 @@ use std::{collections::HashSet, fmt::Display, time::Duration};
 
 use inkloop_core::Role;
 use inkloop_models::{Caller, ChatModel, ChatRequest, ModelError, Output};
+use inkloop_proto::{GetStatusRequest, system_service_client::SystemServiceClient};
 use inkloop_stack::Home;
 use inkloop_store::Store;
 use serde::Serialize;
 
 use super::status;
 use crate::{
+    client::Session,
     exit::{Exit, Result},
     output,
     settings::{Providers, Settings},
@@ -21,6 +23,8 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 struct Check {
     name: String,
     ok: bool,
+    /// Jobs run, but something needs a look.
+    warning: bool,
     detail: String,
 }
 
@@ -28,6 +32,7 @@ fn check(name: &str, outcome: std::result::Result<impl Display, impl Display>) -
     Check {
         name: name.into(),
         ok: outcome.is_ok(),
+        warning: false,
         detail: outcome.map_or_else(|error| error.to_string(), |detail| detail.to_string()),
     }
 }
@@ -57,12 +62,35 @@ pub async fn run(settings: &Settings, json: bool) -> Result {
         checks.extend(servers(settings).await);
         checks.extend(models(&providers).await);
     }
+    checks.extend(
+        warnings(settings)
+            .await
+            .iter()
+            .map(|warning| Check { warning: true, ..passed("quality", warning) }),
+    );
     finish(&checks, json)
+}
+
+/// What the stored jobs show. A stack that will not start has been reported by another check.
+async fn warnings(settings: &Settings) -> Vec<String> {
+    if !settings.has_stored_data() {
+        return Vec::new();
+    }
+    let Ok(session) = Session::open(settings, "").await else { return Vec::new() };
+    let status =
+        SystemServiceClient::new(session.channel.clone()).get_status(GetStatusRequest {}).await;
+    session.close().await;
+    status.map(|status| status.into_inner().warnings).unwrap_or_default()
 }
 
 fn finish(checks: &[Check], json: bool) -> Result {
     let row = |check: &Check| {
-        [check.name.clone(), if check.ok { "ok" } else { "FAILED" }.into(), check.detail.clone()]
+        let result = match (check.ok, check.warning) {
+            (false, _) => "FAILED",
+            (_, true) => "WARNING",
+            _ => "ok",
+        };
+        [check.name.clone(), result.into(), check.detail.clone()]
     };
     output::list(json, checks, ["CHECK", "RESULT", "DETAIL"], row, "");
     if checks.iter().all(|check| check.ok) { Ok(()) } else { Err(Exit::silent(Exit::FAILED)) }

@@ -3,7 +3,7 @@
 use inkloop_core::Status;
 use inkloop_proto::{self as proto, Job};
 
-use super::report;
+use super::{export, report};
 use crate::{
     args::Jobs,
     client::{Progress, Session},
@@ -30,6 +30,19 @@ pub async fn run(command: Jobs, session: &mut Session<'_>, json: bool) -> Result
             return get(session, id)
                 .await
                 .map(|job| if json { output::json(&job) } else { report::details(&job) });
+        }
+        Jobs::Export { id, layout, output: file } => {
+            export::check_writable(file.as_deref())?;
+            let exported =
+                export::fetch(session, &id, Some(inputs::layout(layout, file.as_deref())?)).await?;
+            if json {
+                output::json(&exported);
+            }
+            return if json && file.is_none() {
+                Ok(())
+            } else {
+                export::hand_over(&exported, file.as_deref())
+            };
         }
         Jobs::Cancel { id } => {
             let job = session

@@ -1,10 +1,12 @@
 //! What each command does.
 
 mod doctor;
+mod export;
 mod init;
 mod jobs;
 mod library;
 mod report;
+mod score;
 mod status;
 mod workspace;
 mod write;
@@ -30,6 +32,8 @@ pub async fn run(Cli { command, common }: Cli) -> Result {
         Command::Init(args) => init::run(args, settings).await,
         Command::Write(args) => write::write(args, settings, common).await,
         Command::Submit(args) => write::submit(args, settings, common).await,
+        Command::Revise(args) => write::revise(args, settings, common).await,
+        Command::Score(args) => score::run(args, settings, common).await,
         Command::Jobs(command) => {
             connected(settings, common, async |session| jobs::run(command, session, json).await)
                 .await

@@ -1,7 +1,7 @@
 //! Jobs as people read them.
 
 use inkloop_core::{Status, text};
-use inkloop_proto::{Job, Step};
+use inkloop_proto::{Job, Score, Step};
 
 use crate::{
     exit::{Exit, Result},
@@ -71,11 +71,6 @@ pub fn table(jobs: &[Job], json: bool, if_empty: &str) {
 
 pub fn details(job: &Job) {
     output::line(headline(job));
-    let field = |name: &str, value: &str| {
-        if !value.is_empty() {
-            output::line(format_args!("{name:<9} {}", text::one_line(value, 600)));
-        }
-    };
     field("brief", &job.brief().text);
     field("intent", &job.intent);
     field("at node", &job.node);
@@ -88,27 +83,52 @@ pub fn details(job: &Job) {
     job.recalled.iter().for_each(|recalled| {
         field("recalled", &format!("{} ({})", recalled.lesson, recalled.tier))
     });
-    if let Some(score) = &job.score {
-        field(
-            "score",
-            &score
-                .dimensions
-                .iter()
-                .map(|(name, value)| format!("{name} {value}"))
-                .collect::<Vec<_>>()
-                .join(", "),
-        );
-        for finding in &score.findings {
-            let quote = if finding.quote.is_empty() {
-                String::new()
-            } else {
-                format!(" \"{}\"", finding.quote)
-            };
-            field("finding", &format!("{}: {}{quote}", finding.dimension, finding.advice));
-        }
-    }
+    field("revises", &job.revises);
+    job.titles.iter().for_each(|title| field("title", title));
+    field("digest", &job.digest);
+    job.score.iter().for_each(score);
     if !job.text.is_empty() {
         output::line(format_args!("\n{}", job.text));
+    }
+}
+
+pub fn score(score: &Score) {
+    let dimensions: Vec<_> =
+        score.dimensions.iter().map(|(name, value)| format!("{name} {value}")).collect();
+    field(
+        "score",
+        &format!("{} (pass mark {}): {}", score.total, score.pass_mark, dimensions.join(", ")),
+    );
+    for gate in &score.gates {
+        field(
+            "gate",
+            &format!(
+                "{} {}: {}",
+                gate.name,
+                if gate.passed { "passed" } else { "FAILED" },
+                gate.detail
+            ),
+        );
+    }
+    for finding in &score.findings {
+        let place = if finding.section > 0 {
+            format!(", section {}", finding.section)
+        } else {
+            String::new()
+        };
+        let quote = if finding.quote.is_empty() {
+            String::new()
+        } else {
+            format!(" \"{}\"", finding.quote)
+        };
+        field("finding", &format!("{}{place}: {}{quote}", finding.dimension, finding.advice));
+    }
+}
+
+/// One line of a record, unless it is empty.
+pub fn field(name: &str, value: &str) {
+    if !value.is_empty() {
+        output::line(format_args!("{name:<9} {}", text::one_line(value, 2000)));
     }
 }
 

@@ -1,8 +1,15 @@
 //! `workspace`.
 
+use inkloop_core::{rubric, text};
 use inkloop_proto::{self as proto, workspace_service_client::WorkspaceServiceClient};
 
-use crate::{args::Workspace, client::Session, exit::Result, output};
+use super::report::field;
+use crate::{
+    args::{Changes, Workspace},
+    client::Session,
+    exit::Result,
+    inputs, output,
+};
 
 pub async fn run(command: Workspace, session: &Session<'_>, json: bool) -> Result {
     let mut client = WorkspaceServiceClient::new(session.channel.clone());
@@ -25,22 +32,60 @@ pub async fn run(command: Workspace, session: &Session<'_>, json: bool) -> Resul
         Workspace::Show { name } => {
             client.get_workspace(proto::GetWorkspaceRequest { name: named(name) }).await?
         }
-        Workspace::Set { name, daily_tokens, daily_cost } => {
-            client
-                .update_workspace(proto::UpdateWorkspaceRequest {
-                    name: named(name),
-                    daily_tokens,
-                    daily_cost,
-                })
-                .await?
+        Workspace::Set { name, changes } => {
+            client.update_workspace(update(named(name), changes)?).await?
         }
     };
     if json {
         output::json(reply.get_ref())
     } else {
-        table(&[reply.into_inner()], false)
+        details(reply.get_ref())
     };
     Ok(())
+}
+
+fn update(name: String, changes: Changes) -> Result<proto::UpdateWorkspaceRequest> {
+    let Changes {
+        pass_mark,
+        weight,
+        dimension,
+        mut ban,
+        ban_list,
+        unban,
+        daily_tokens,
+        daily_cost,
+    } = changes;
+    for path in ban_list {
+        let list = match rubric::PRESETS.iter().find(|(name, _)| path.as_os_str() == *name) {
+            Some((_, list)) => (*list).to_owned(),
+            None => inputs::text_file(&path)?,
+        };
+        ban.extend(rubric::phrases(&text::clean(&list)).map(str::to_owned));
+    }
+    let (weights, extra) = (weight.into_iter().collect(), dimension.into_iter().collect());
+    Ok(proto::UpdateWorkspaceRequest {
+        name,
+        daily_tokens,
+        daily_cost,
+        pass_mark,
+        weights,
+        ban,
+        unban,
+        extra,
+    })
+}
+
+fn details(workspace: &proto::Workspace) {
+    let rubric = workspace.rubric();
+    field("name", &workspace.name);
+    field("pass mark", &rubric.pass_mark.to_string());
+    for (name, weight) in &rubric.weights {
+        let asks = rubric.extra.get(name).map(|asks| format!(" ({asks})")).unwrap_or_default();
+        field("weight", &format!("{name} {weight}{asks}"));
+    }
+    rubric.banned.chunks(10).for_each(|phrases| field("banned", &phrases.join(", ")));
+    workspace.daily_tokens.iter().for_each(|tokens| field("each day", &format!("{tokens} tokens")));
+    workspace.daily_cost.iter().for_each(|cost| field("each day", &format!("a cost of {cost}")));
 }
 
 fn table(workspaces: &[proto::Workspace], json: bool) {

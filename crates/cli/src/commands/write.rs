@@ -1,12 +1,10 @@
-//! `write` and `submit`.
+//! `write`, `revise` and `submit`.
 
-use std::path::Path;
+use inkloop_proto::{Job, Layout, ReviseJobRequest, SubmitJobRequest};
 
-use inkloop_proto::{Job, SubmitJobRequest};
-
-use super::{connected, jobs, report};
+use super::{connected, export, jobs, report};
 use crate::{
-    args::{Common, Submit, Write},
+    args::{Common, Delivery, Revise, Submit, Write},
     client::{Progress, Session},
     exit::{Exit, Result},
     inputs, output,
@@ -14,33 +12,59 @@ use crate::{
 };
 
 pub async fn write(args: Write, settings: &Settings, common: &Common) -> Result {
-    let request = inputs::request(args.order, &common.workspace)?;
-    if let Some(path) = &args.output {
-        check_writable(path)?;
-    }
+    let request = inputs::request(args.order, args.delivery.output.as_deref(), &common.workspace)?;
+    export::check_writable(args.delivery.output.as_deref())?;
     connected(settings, common, async |session| {
+        let layout = request.layout.clone();
         let id = send(session, request).await?.id;
-        session.ask_for_work().await?;
-        let job = session.follow(&id, &mut Progress::by_step()).await?;
-
-        let saved =
-            args.output.as_ref().filter(|_| !job.text.is_empty()).map(|path| save(path, &job));
-        if common.json {
-            output::json(&job);
-        } else if !job.text.is_empty() && !matches!(saved, Some(Ok(()))) {
-            output::line(&job.text);
-        }
-        if !job.text.is_empty() {
-            output::note(format_args!("\n{}", report::headline(&job)));
-        }
-        report::verdict(&[job], args.strict)?;
-        saved.unwrap_or(Ok(()))
+        deliver(session, &id, layout, args.delivery, common.json).await
     })
     .await
 }
 
+pub async fn revise(args: Revise, settings: &Settings, common: &Common) -> Result {
+    let layout = inputs::layout(args.layout, args.delivery.output.as_deref())?;
+    export::check_writable(args.delivery.output.as_deref())?;
+    let request = ReviseJobRequest {
+        id: args.id,
+        workspace: common.workspace.clone(),
+        instruction: args.instruction,
+        section: args.section.unwrap_or_default(),
+    };
+    connected(settings, common, async |session| {
+        let id = session.jobs().revise_job(request).await?.into_inner().id;
+        deliver(session, &id, Some(layout), args.delivery, common.json).await
+    })
+    .await
+}
+
+/// Follows a job to its end, and hands its text over.
+async fn deliver(
+    session: &mut Session<'_>,
+    id: &str,
+    layout: Option<Layout>,
+    delivery: Delivery,
+    json: bool,
+) -> Result {
+    session.ask_for_work().await?;
+    let job = session.follow(id, &mut Progress::by_step()).await?;
+    if json {
+        output::json(&job);
+    }
+    let mut saved = Ok(());
+    if !job.text.is_empty() {
+        if !json || delivery.output.is_some() {
+            let exported = export::fetch(session, id, layout).await?;
+            saved = export::hand_over(&exported, delivery.output.as_deref());
+        }
+        output::note(format_args!("\n{}", report::headline(&job)));
+    }
+    report::verdict(&[job], delivery.strict)?;
+    saved
+}
+
 pub async fn submit(args: Submit, settings: &Settings, common: &Common) -> Result {
-    let request = inputs::request(args.order, &common.workspace)?;
+    let request = inputs::request(args.order, None, &common.workspace)?;
     if args.dry_run {
         return dry_run(request, common.json);
     }
@@ -84,32 +108,4 @@ fn dry_run(request: SubmitJobRequest, json: bool) -> Result {
         ));
     }
     Ok(())
-}
-
-/// Before the job is paid for, and without touching a file that is there.
-fn check_writable(path: &Path) -> Result {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let probe = if path.exists() {
-        std::fs::OpenOptions::new().append(true).open(path)
-    } else {
-        tempfile::tempfile_in(folder)
-    };
-    probe.map(drop).map_err(|error| {
-        Exit::usage(format!(
-            "{} cannot be written ({error}); give -o a file in a folder that exists",
-            path.display()
-        ))
-    })
-}
-
-fn save(path: &Path, job: &Job) -> Result {
-    let saved = std::fs::write(path, format!("{}\n", job.text));
-    saved.map_err(|error| {
-        Exit::failed(format!(
-            "{} cannot be written ({error}); `inkloop jobs show {}` has the text",
-            path.display(),
-            job.id
-        ))
-    })
 }

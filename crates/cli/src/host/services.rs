@@ -50,7 +50,11 @@ impl<'a> Services<'a> {
             Service::Router => Arc::new(inkloop_router::Router),
             Service::Research => Arc::new(self.providers.research(self.settings)?),
             Service::Writer => Arc::new(inkloop_writer::Writer),
-            Service::Evaluator => Arc::new(inkloop_evaluator::Evaluator),
+            Service::Evaluator => {
+                self.background
+                    .push(inkloop_evaluator::Evaluator::answer_asks(&self.runtime).await?);
+                Arc::new(inkloop_evaluator::Evaluator)
+            }
             Service::Evolution => Arc::new(inkloop_evolution::Evolution),
             Service::Memory => {
                 let memory = inkloop_memory::Memory::new(

@@ -11,7 +11,7 @@ use inkloop_models::{Api, JsonMode};
 use inkloop_research::web::SearchKind;
 use serde::Deserialize;
 
-use crate::exit::{Exit, Result};
+use crate::exit::Result;
 
 pub const FORMAT: u32 = 1;
 
@@ -105,12 +105,7 @@ pub struct Limits {
 
 /// Empty if there is no such file.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = if path.exists() { crate::inputs::file(path)? } else { Vec::new() };
-    if bytes.trim_ascii().is_empty() {
-        return Ok(String::new());
-    }
-    inkloop_documents::decode(&bytes)
-        .map_err(|error| Exit::usage(format!("{}: {error}", path.display())))
+    if path.exists() { crate::inputs::text_file(path) } else { Ok(String::new()) }
 }
 
 /// An error gives the line's number and never its text, which may hold a key.

@@ -113,6 +113,13 @@ impl Settings {
         }
     }
 
+    /// Whether a stack holds anything for this user, running or not.
+    pub fn has_stored_data(&self) -> bool {
+        self.values.server.is_some()
+            || self.values.database_url.is_some()
+            || inkloop_stack::Postgres::has_data(&self.home)
+    }
+
     pub fn max_open_jobs(&self) -> u32 {
         self.values.limits.max_open_jobs.map_or(20_000, u32::from)
     }

@@ -1,12 +1,12 @@
 //! Moves a job along its graphs.
 
-use inkloop_proto::{Cursor, JobState, Leg};
+use inkloop_proto::{Cursor, Draft, JobState, Leg, Revision};
 
 use super::verdict;
 use crate::{
     Signal, article,
     graph::{END, Vertex},
-    playbook::{FINISH, INTAKE, Playbook},
+    playbook::{FINISH, INTAKE, Playbook, REVISE},
 };
 
 /// Where the job stands.
@@ -21,6 +21,30 @@ pub fn leg(state: &JobState) -> Option<&Leg> {
 
 pub fn begin(playbook: &Playbook, state: &mut JobState) {
     open(playbook, state, INTAKE);
+}
+
+/// Sets a finished job's state to have its best draft revised. The revision ships, better or not.
+pub fn begin_revision(playbook: &Playbook, state: &mut JobState, revision: Revision) {
+    let draft = article::current_draft(state).map(|draft| Draft { score: None, ..draft.clone() });
+    let old = std::mem::take(state);
+    *state = JobState {
+        revision: Some(revision),
+        draft,
+        best: None,
+        cursor: None,
+        experience: None,
+        habit: None,
+        first_findings: Vec::new(),
+        resume_position: None,
+        stopped: false,
+        degraded: Vec::new(),
+        review: Vec::new(),
+        error: String::new(),
+        ending: String::new(),
+        article: String::new(),
+        ..old
+    };
+    open(playbook, state, REVISE);
 }
 
 pub(super) fn open(playbook: &Playbook, state: &mut JobState, graph: &str) {
@@ -74,5 +98,6 @@ fn leave(playbook: &Playbook, state: &mut JobState) {
     let next = pending.remove(0);
     state.earlier.extend(article::current_draft(state).cloned());
     (state.draft, state.best) = (None, None);
+    state.outline_faults.clear();
     open(playbook, state, &next);
 }

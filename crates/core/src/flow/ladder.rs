@@ -59,6 +59,13 @@ impl Failure {
         )
     }
 
+    pub fn late() -> Self {
+        Self::new(
+            Cause::Budget,
+            "the job's deadline has passed; `jobs retry --deadline` gives it more time",
+        )
+    }
+
     pub fn transient(message: impl std::fmt::Display) -> Self {
         Self::new(Cause::Transient { retry_after: None }, message)
     }

@@ -6,9 +6,9 @@ mod verdict;
 
 use inkloop_proto::{Checkpoint, JobState, Step};
 
-pub use cursor::{begin, leg, vertex};
+pub use cursor::{begin, begin_revision, leg, vertex};
 pub use ladder::{Cause, Delay, Failure, MAX_FAILURES, Switch, choose_switch};
-pub use verdict::{PASS_MARK, is_better, passes};
+pub use verdict::{is_better, passes};
 
 use crate::{
     Node, Signal, Status,
@@ -50,6 +50,11 @@ pub fn next_node(playbook: &Playbook, state: &JobState) -> Option<Node> {
 pub fn status(checkpoint: &Checkpoint) -> Status {
     let open = if checkpoint.position == 0 { Status::Queued } else { Status::Running };
     checkpoint.state().ending.parse().unwrap_or(open)
+}
+
+/// Wrapping up is never late.
+pub fn deadline_ms(state: &JobState) -> Option<i64> {
+    state.deadline_ms.filter(|_| state.cursor().graph != FINISH)
 }
 
 /// Applies an event to the state of the checkpoint at `position`. Reads no clock, network or store.

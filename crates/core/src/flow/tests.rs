@@ -50,6 +50,7 @@ impl Job {
             (Node::Evaluate | Node::Review, Ok(signal)) => {
                 let score = Score {
                     total: if signal == Signal::Ok { 80.0 } else { 60.0 },
+                    pass_mark: 75.0,
                     ..Score::default()
                 };
                 state.best = Some(Draft { score: Some(score), ..state.draft().clone() });
@@ -80,7 +81,11 @@ fn at(
 fn each_intent_and_depth_has_its_path() {
     let cases: [(&[Intent], bool, &str); 5] = [
         (&[Intent::Article], false, "recall gather draft verify evaluate"),
-        (&[Intent::Article], true, "recall plan gather digest outline draft verify evaluate"),
+        (
+            &[Intent::Article],
+            true,
+            "recall plan gather digest outline precheck draft verify evaluate",
+        ),
         (&[Intent::Answer], false, "gather answer verify evaluate"),
         (&[Intent::Code], false, "recall plan gather code review"),
         (

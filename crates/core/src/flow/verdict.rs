@@ -4,10 +4,8 @@ use inkloop_proto::{Draft, JobState, Score};
 
 use crate::{Intent, Status, article};
 
-pub const PASS_MARK: f64 = 75.0;
-
 pub fn passes(score: &Score) -> bool {
-    score.total >= PASS_MARK && score.gates.iter().all(|gate| gate.passed)
+    score.total >= score.pass_mark && score.gates.iter().all(|gate| gate.passed)
 }
 
 /// Gates outrank any average.
@@ -40,8 +38,9 @@ fn doubts(draft: &Draft) -> Vec<String> {
     let failed = score.gates.iter().filter(|gate| !gate.passed);
     let mut doubts: Vec<_> =
         failed.map(|gate| format!("the {} gate failed: {}", gate.name, gate.detail)).collect();
-    if score.total < PASS_MARK {
-        doubts.push(format!("it scored {}, under the pass mark of {PASS_MARK}", score.total));
+    if score.total < score.pass_mark {
+        doubts
+            .push(format!("it scored {}, under the pass mark of {}", score.total, score.pass_mark));
     }
     doubts
 }

@@ -1,6 +1,7 @@
 //! `inkloop.v1.JobService`.
 
 mod control;
+mod score;
 mod submit;
 mod view;
 
@@ -130,5 +131,26 @@ impl JobService for Gateway {
         let request = request.into_inner();
         let id = self.job_id(&request.workspace, &request.id).await?;
         self.fork(&id, &request.from_node).await.map(Response::new)
+    }
+
+    async fn revise_job(&self, request: Request<proto::ReviseJobRequest>) -> Reply<Job> {
+        let request = request.into_inner();
+        let id = self.job_id(&request.workspace, &request.id).await?;
+        self.revise(&id, &request.instruction, request.section).await.map(Response::new)
+    }
+
+    async fn export_job(
+        &self,
+        request: Request<proto::ExportJobRequest>,
+    ) -> Reply<proto::ExportJobResponse> {
+        let request = request.into_inner();
+        let id = self.job_id(&request.workspace, &request.id).await?;
+        self.export(&id, &request.layout.unwrap_or_default()).await.map(Response::new)
+    }
+
+    async fn score_text(&self, request: Request<proto::ScoreTextRequest>) -> Reply<proto::Score> {
+        // In a task of its own, so that the upload is cleared away even if the client leaves.
+        let scoring = tokio::spawn(self.clone().score(request.into_inner()));
+        scoring.await.map_err(|error| Status::internal(error.to_string()))?.map(Response::new)
     }
 }

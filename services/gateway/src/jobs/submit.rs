@@ -1,8 +1,8 @@
 //! Accepting a job: Postgres first, so that nothing accepted can be lost.
 
 use inkloop_bus::{clock, first_checkpoint};
-use inkloop_core::{brief, flow};
-use inkloop_proto::{Budget, Checkpoint, Job, JobState, SubmitJobRequest};
+use inkloop_core::{brief, flow, layout};
+use inkloop_proto::{Brief, Budget, Checkpoint, Job, JobState, SubmitJobRequest, Workspace};
 use inkloop_store::{Accepted, JobRecord};
 use tonic::Status;
 
@@ -19,14 +19,19 @@ pub(super) fn deadline_ms(budget: &Budget) -> Option<i64> {
     budget.deadline_seconds.map(|seconds| clock::now_ms() + i64::from(seconds) * 1000)
 }
 
+pub(super) async fn understand(asked: Option<Brief>) -> Result<Brief> {
+    let understood =
+        tokio::task::spawn_blocking(|| brief::understand(asked.unwrap_or_default())).await;
+    understood.map_err(|error| Status::internal(error.to_string()))?.map_err(invalid)
+}
+
 impl Gateway {
     pub(super) async fn submit(&self, request: SubmitJobRequest) -> Result<Job> {
-        let SubmitJobRequest { brief, idempotency_key, workspace, sources, budget } = request;
-        let workspace = self.workspace(&workspace).await?.name;
-        let understood =
-            tokio::task::spawn_blocking(|| brief::understand(brief.unwrap_or_default())).await;
-        let brief =
-            understood.map_err(|error| Status::internal(error.to_string()))?.map_err(invalid)?;
+        let SubmitJobRequest { brief, idempotency_key, workspace, sources, budget, layout } =
+            request;
+        let Workspace { name: workspace, rubric, .. } = self.workspace(&workspace).await?;
+        let brief = understand(brief).await?;
+        layout.iter().try_for_each(layout::check).map_err(invalid)?;
         let budget = budget.unwrap_or_default();
         self.check_budget(&budget)?;
         if idempotency_key.len() > KEY_BYTES || idempotency_key.contains(char::is_control) {
@@ -45,6 +50,8 @@ impl Gateway {
             brief: Some(brief),
             budget: Some(budget),
             sources,
+            rubric,
+            layout,
             ..JobState::default()
         });
         flow::begin(&playbook, &mut state);
@@ -92,5 +99,14 @@ impl Gateway {
 pub(super) fn fresh(state: JobState) -> JobState {
     let (job_id, trace_id, deadline_ms) =
         (clock::new_id(), clock::new_trace_id(), deadline_ms(state.budget()));
-    JobState { job_id, trace_id, deadline_ms, accepted_ms: clock::now_ms(), usage: None, ..state }
+    let lineage = state.root().to_owned();
+    JobState {
+        job_id,
+        trace_id,
+        deadline_ms,
+        lineage,
+        accepted_ms: clock::now_ms(),
+        usage: None,
+        ..state
+    }
 }

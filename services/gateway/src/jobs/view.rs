@@ -1,13 +1,16 @@
 //! A job as clients see it.
 
 use inkloop_bus::{Entry, clock};
-use inkloop_core::{Status, article, flow};
-use inkloop_proto::Job;
+use inkloop_core::{
+    Format, Status, article, flow, layout,
+    publish::{self, Options},
+};
+use inkloop_proto::{ExportJobResponse, Job, Layout};
 use inkloop_store::JobRecord;
 
 use crate::{
     Gateway,
-    errors::{OrStatus, Result},
+    errors::{OrStatus, Result, invalid},
 };
 
 impl Gateway {
@@ -34,6 +37,20 @@ impl Gateway {
         })
     }
 
+    pub(super) async fn export(&self, id: &str, asked: &Layout) -> Result<ExportJobResponse> {
+        let JobRecord { head, article } = self.record(id).await?;
+        let options = layout::options(asked, head.state().layout(), &head.state().brief().lang)
+            .map_err(invalid)?;
+        let Some(article) = article.filter(|article| !article.body.is_empty()) else {
+            let status = flow::status(&head);
+            return Err(tonic::Status::failed_precondition(format!(
+                "the job is {status} and has no text to export; finish it with `inkloop jobs wait` or `jobs retry`"
+            )));
+        };
+        let published = publish::render(&article, options);
+        Ok(ExportJobResponse { content: published.content, warnings: published.warnings })
+    }
+
     pub(super) async fn with_steps(&self, record: JobRecord) -> Result<Job> {
         let steps = self.store().steps(&record.head).await.or_status()?;
         Ok(Job {
@@ -47,6 +64,9 @@ impl Gateway {
             (record.head.state(), flow::status(&record.head), record.article.unwrap_or_default());
         let playbook =
             self.store().playbook(&state.workspace, state.playbook_version).await.or_status()?;
+        let options = layout::options(state.layout(), state.layout(), &state.brief().lang)
+            .map_err(invalid)?;
+        let text = publish::render(&article, Options { format: Format::Md, ..options }).content;
         Ok(Job {
             id: state.job_id.clone(),
             status: status.to_string(),
@@ -61,7 +81,14 @@ impl Gateway {
             playbook_version: state.playbook_version,
             brief: state.brief.clone(),
             title: article.title,
-            text: article.text,
+            text,
+            titles: article.titles,
+            digest: article.digest,
+            revises: state
+                .revision
+                .as_ref()
+                .map(|revision| revision.of.clone())
+                .unwrap_or_default(),
             words: article.words,
             score: article::delivered(state).last().and_then(|draft| draft.score.clone()),
             citations: article.citations,

@@ -55,7 +55,7 @@ pub async fn audit(
         *report.statuses.entry(job.status.clone()).or_default() += 1;
         let record = store.job(id).await.unwrap().unwrap();
         let is_as_told = record.head.state().ending == job.status
-            && record.article.is_some_and(|article| article.text == job.text);
+            && record.article.is_some_and(|article| article.body == job.text);
         violations.delivered_twice += usize::from(!is_as_told);
     }
     for log in &history.logs {

@@ -45,6 +45,16 @@ impl Call {
         self.prompt.rsplit(' ').nth(1).and_then(|number| number.parse().ok()).unwrap_or(2)
     }
 
+    /// The answer of a model that writes this many times what it is asked for.
+    pub fn scaled(&self, factor: f64) -> Reply {
+        if self.schema().is_some() {
+            return Reply::Usual;
+        }
+        let words = (f64::from(self.words()) * factor).ceil() as u32;
+        let random = &mut fastrand::Rng::with_seed(self.number as u64);
+        Reply::text(filler(words, self.prompt.ends_with("字."), random))
+    }
+
     /// The numbered passages in the prompt.
     pub fn passages(&self) -> Vec<(u32, &str)> {
         fn passage(line: &str) -> Option<(u32, &str)> {

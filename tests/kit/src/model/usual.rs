@@ -17,7 +17,7 @@ const DIMENSIONS: usize = 256;
 pub fn answer(call: &Call) -> String {
     let mut random = fastrand::Rng::with_seed(call.number as u64);
     match call.schema() {
-        Some(schema) => fill(&schema, &mut random).to_string(),
+        Some(schema) => fill(&schema, call.prompt.contains("n Chinese"), &mut random).to_string(),
         None => prose(call, &mut random),
     }
 }
@@ -57,7 +57,7 @@ pub fn filler(words: u32, chinese: bool, random: &mut fastrand::Rng) -> String {
 }
 
 /// The least that the schema allows, with high scores and the first choice of each list.
-fn fill(schema: &Value, random: &mut fastrand::Rng) -> Value {
+fn fill(schema: &Value, chinese: bool, random: &mut fastrand::Rng) -> Value {
     if let Some(choices) = schema["enum"].as_array() {
         return choices[0].clone();
     }
@@ -66,14 +66,14 @@ fn fill(schema: &Value, random: &mut fastrand::Rng) -> Value {
             .as_object()
             .unwrap()
             .iter()
-            .map(|(key, inner)| (key.clone(), fill(inner, random)))
+            .map(|(key, inner)| (key.clone(), fill(inner, chinese, random)))
             .collect(),
         "array" => (0..schema["minItems"].as_u64().unwrap_or(0))
-            .map(|_| fill(&schema["items"], random))
+            .map(|_| fill(&schema["items"], chinese, random))
             .collect(),
         "integer" if schema["maximum"] == 100 => json!(90),
         "integer" => json!(1),
-        _ => json!(filler(4, false, random)),
+        _ => json!(filler(4, chinese, random)),
     }
 }
 

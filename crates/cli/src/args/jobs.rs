@@ -1,0 +1,59 @@
+use std::path::PathBuf;
+
+use clap::Subcommand;
+
+use super::{Layout, Limits};
+
+#[derive(Subcommand)]
+pub enum Jobs {
+    /// Newest first
+    List {
+        /// Only jobs with this status (repeatable)
+        #[arg(long)]
+        status: Vec<String>,
+        /// At most this many [default: all]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// A job's status, score and text
+    Show { id: String },
+    /// A finished job's text, in any format
+    Export {
+        id: String,
+        #[command(flatten)]
+        layout: Layout,
+        /// Write the text to a file
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Wait for these jobs to end; without ids, for all
+    Wait {
+        ids: Vec<String>,
+        /// Exit 3 if a job needs review
+        #[arg(long)]
+        strict: bool,
+    },
+    /// Every step, with its climbs of the recovery ladder
+    Trace { id: String },
+    /// End a job, and keep its finished sections
+    Cancel { id: String },
+    /// Resume a failed, cancelled or stopped job from its checkpoint
+    Retry {
+        id: String,
+        #[command(flatten)]
+        limits: Limits,
+        /// Wait for the job to end
+        #[arg(long)]
+        wait: bool,
+    },
+    /// Run again from a node, as a new job
+    Fork {
+        id: String,
+        /// A node that `jobs trace` shows
+        #[arg(long, value_name = "NODE")]
+        from: String,
+        /// Wait for the new job to end
+        #[arg(long)]
+        wait: bool,
+    },
+}

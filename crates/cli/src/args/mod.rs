@@ -1,0 +1,129 @@
+//! The command line.
+
+mod jobs;
+mod memory;
+mod order;
+mod workspace;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use inkloop_core::Service;
+
+pub use self::{jobs::*, memory::*, order::*, workspace::*};
+
+/// Turns briefs into finished, cited articles with nobody watching.
+#[derive(Parser)]
+#[command(
+    name = "inkloop",
+    version,
+    after_help = "Example:\n  inkloop write \"A 250-word post about cold brew\" --source notes.md"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The workspace to work in
+    #[arg(long, global = true, default_value = inkloop_gateway::DEFAULT_WORKSPACE, value_name = "NAME")]
+    pub workspace: String,
+    /// The settings file [default: INKLOOP_CONFIG, else inkloop.toml in INKLOOP_HOME]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Ask for a provider and key, test them, and write the settings
+    Init(Init),
+    /// Run one job to its end and print the text
+    Write(Write),
+    /// Queue a job and print its id
+    Submit(Submit),
+    /// Change a finished job's text as an editor asks, and check it again
+    Revise(Revise),
+    /// Evaluate any text against a brief
+    Score(Score),
+    /// Follow, inspect and steer jobs
+    #[command(subcommand)]
+    Jobs(Jobs),
+    /// One for each brand; workspaces share nothing
+    #[command(subcommand)]
+    Workspace(Workspace),
+    /// The workspace's own documents, which every job searches
+    #[command(subcommand)]
+    Library(Library),
+    /// What earlier jobs have taught
+    #[command(subcommand)]
+    Memory(Memory),
+    /// Run the whole system on this machine, in the foreground
+    Up {
+        /// Leave a service to `inkloop serve` (repeatable)
+        #[arg(long, value_name = "SERVICE")]
+        without: Vec<Part>,
+        /// Run only while client commands need the stack
+        #[arg(long, hide = true)]
+        passing: bool,
+    },
+    /// Run one service
+    Serve { service: Part },
+    /// Exit 0 only if a stack is running and ready
+    Status,
+    /// Check each dependency, and say how to mend it
+    Doctor,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Part {
+    Gateway,
+    Router,
+    Research,
+    Writer,
+    Evaluator,
+    Memory,
+    Evolution,
+}
+
+impl Part {
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+
+    /// `None` for the gateway, which runs no nodes.
+    pub fn service(self) -> Option<Service> {
+        self.name().parse().ok()
+    }
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// Asked for if left out, as are the others
+    #[arg(long)]
+    pub provider: Option<Provider>,
+    /// The base URL, ending in /v1
+    #[arg(long)]
+    pub url: Option<String>,
+    /// The model's name
+    #[arg(long)]
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Provider {
+    Openai,
+    Deepseek,
+    Anthropic,
+    Ollama,
+    /// Any OpenAI-compatible server
+    Other,
+    /// The built-in model
+    Builtin,
+}

@@ -1,0 +1,160 @@
+//! The options of the commands that order or score a text.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use clap::Args;
+use inkloop_core::brief;
+
+#[derive(Args)]
+pub struct Order {
+    /// What to write; - reads it from standard input
+    pub brief: OsString,
+    /// A file or URL to draw on and cite (repeatable)
+    #[arg(long = "source", value_name = "FILE|URL")]
+    pub sources: Vec<PathBuf>,
+    #[command(flatten)]
+    pub facets: Facets,
+    /// article, report, answer or code [default: read from the brief]
+    #[arg(long)]
+    pub intent: Option<String>,
+    /// Sending the same key again gives the same job
+    #[arg(long, value_name = "IDEMPOTENCY_KEY")]
+    pub key: Option<String>,
+    #[command(flatten)]
+    pub limits: Limits,
+    #[command(flatten)]
+    pub layout: Layout,
+}
+
+#[derive(Args)]
+pub struct Facets {
+    /// The length, in words or 字
+    #[arg(long, value_name = "N", value_parser = words, allow_negative_numbers = true)]
+    pub words: Option<u32>,
+    /// The language to write in, such as en or zh
+    #[arg(long, value_name = "CODE")]
+    pub lang: Option<String>,
+    /// A word or phrase that the text must use (repeatable)
+    #[arg(long = "keyword", value_name = "K")]
+    pub keywords: Vec<String>,
+    /// Where it will be published
+    #[arg(long)]
+    pub channel: Option<String>,
+    /// Who will read it
+    #[arg(long)]
+    pub audience: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Layout {
+    /// md, html, wechat or text [default: md]
+    #[arg(long)]
+    pub format: Option<String>,
+    /// inline, end (the list without marks) or none; they are verified either way [default: inline]
+    #[arg(long, value_name = "WHERE")]
+    pub citations: Option<String>,
+    /// Add a line that says that AI wrote it
+    #[arg(long)]
+    pub label: bool,
+}
+
+#[derive(Args)]
+pub struct Limits {
+    /// Stop at this many tokens, input and output together
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<u64>,
+    /// Stop at this cost; needs prices in the settings
+    #[arg(long, value_name = "AMOUNT")]
+    pub max_cost: Option<f64>,
+    /// Stop this long after submission, such as 90s, 20m or 8h
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    pub deadline: Option<u32>,
+}
+
+#[derive(Args)]
+pub struct Write {
+    #[command(flatten)]
+    pub order: Order,
+    #[command(flatten)]
+    pub delivery: Delivery,
+}
+
+#[derive(Args)]
+pub struct Delivery {
+    /// Write the text to a file
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Exit 3 if the job needs review
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Args)]
+pub struct Submit {
+    #[command(flatten)]
+    pub order: Order,
+    /// Wait for the job to end
+    #[arg(long)]
+    pub wait: bool,
+    /// With --wait, exit 3 if the job needs review
+    #[arg(long)]
+    pub strict: bool,
+    /// Print the brief as understood, and queue nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct Revise {
+    /// A finished job
+    pub id: String,
+    /// What to change, such as "shorten the opening"
+    pub instruction: String,
+    /// Change this section alone, counting from 1
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub section: Option<u32>,
+    #[command(flatten)]
+    pub layout: Layout,
+    #[command(flatten)]
+    pub delivery: Delivery,
+}
+
+#[derive(Args)]
+pub struct Score {
+    /// Markdown, text, HTML, PDF or DOCX; - reads it from standard input
+    pub file: PathBuf,
+    /// What the text was meant to be
+    #[arg(long)]
+    pub brief: OsString,
+    /// A file that it cites; [1] is the first (repeatable)
+    #[arg(long = "source", value_name = "FILE")]
+    pub sources: Vec<PathBuf>,
+    #[command(flatten)]
+    pub facets: Facets,
+    /// Leave the judge out; needs no model and no stack
+    #[arg(long)]
+    pub rules_only: bool,
+    /// Exit 3 if the text does not pass
+    #[arg(long)]
+    pub strict: bool,
+}
+
+fn words(given: &str) -> Result<u32, String> {
+    given
+        .replace(',', "")
+        .parse()
+        .map_err(|_| format!("give a number from {} to {}", brief::MIN_WORDS, brief::MAX_WORDS))
+}
+
+fn seconds(given: &str) -> Result<u32, &'static str> {
+    let units = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_400)];
+    let (number, unit) = units
+        .into_iter()
+        .find_map(|(suffix, unit)| Some((given.strip_suffix(suffix)?, unit)))
+        .unwrap_or((given, 1));
+    number
+        .parse::<u32>()
+        .ok()
+        .and_then(|number| number.checked_mul(unit))
+        .ok_or("give a time such as 90s, 20m or 8h")
+}

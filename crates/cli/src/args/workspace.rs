@@ -1,0 +1,54 @@
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+#[derive(Subcommand)]
+pub enum Workspace {
+    /// Add a workspace
+    Create { name: String },
+    /// Every workspace and its limits
+    List,
+    /// One workspace [default: --workspace]
+    Show { name: Option<String> },
+    /// Change a workspace's rubric and limits [default: --workspace]
+    Set {
+        name: Option<String>,
+        #[command(flatten)]
+        changes: Changes,
+    },
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = true)]
+pub struct Changes {
+    /// The score that a text needs, from 0 to 100
+    #[arg(long, value_name = "N")]
+    pub pass_mark: Option<f64>,
+    /// How much a dimension counts; each starts at 1 (repeatable)
+    #[arg(long, value_name = "DIMENSION=N", value_parser = pair::<f64>)]
+    pub weight: Vec<(String, f64)>,
+    /// One more thing for the judge to score; NAME= removes it (repeatable)
+    #[arg(long, value_name = "NAME=DESCRIPTION", value_parser = pair::<String>)]
+    pub dimension: Vec<(String, String)>,
+    /// A phrase that no text may use (repeatable)
+    #[arg(long, value_name = "PHRASE")]
+    pub ban: Vec<String>,
+    /// Ban each line of a file, or cn-advertising: the superlatives that Chinese advertising law forbids
+    #[arg(long, value_name = "FILE|cn-advertising")]
+    pub ban_list: Vec<PathBuf>,
+    /// Allow a phrase again (repeatable)
+    #[arg(long, value_name = "PHRASE")]
+    pub unban: Vec<String>,
+    /// Tokens for each day from midnight UTC; 0 removes the limit
+    #[arg(long, value_name = "N")]
+    pub daily_tokens: Option<u64>,
+    /// Cost for each day from midnight UTC; 0 removes the limit
+    #[arg(long, value_name = "AMOUNT")]
+    pub daily_cost: Option<f64>,
+}
+
+fn pair<T: std::str::FromStr>(given: &str) -> Result<(String, T), &'static str> {
+    let read =
+        |(name, value): (&str, &str)| Some((name.trim().to_owned(), value.trim().parse().ok()?));
+    given.split_once('=').and_then(read).ok_or("write it as a name, =, and a value, such as tone=2")
+}

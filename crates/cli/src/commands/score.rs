@@ -1,0 +1,89 @@
+//! `score`.
+
+use inkloop_core::{Service, brief, flow, rubric, text};
+use inkloop_proto::{Passage, Score, ScoreTextRequest};
+
+use super::report;
+use crate::{
+    args::{self, Common},
+    client::Session,
+    exit::{Exit, Result},
+    inputs, output,
+    settings::Settings,
+};
+
+pub async fn run(args: args::Score, settings: &Settings, common: &Common) -> Result {
+    let request = ScoreTextRequest {
+        workspace: common.workspace.clone(),
+        text: text::clean(&read(&args.file)?),
+        brief: Some(inputs::brief(&args.brief, args.facets, None)?),
+        sources: inputs::sources(&args.sources)?,
+        rules_only: args.rules_only,
+    };
+    brief::check_scored(&request.text, &request.sources).map_err(Exit::usage)?;
+
+    // Rules need no stack; but where there is one, it holds the workspace's rubric.
+    let may_do_without = args.rules_only && common.workspace == inkloop_gateway::DEFAULT_WORKSPACE;
+    let score = if may_do_without && !settings.has_stored_data() {
+        by_standard_rubric(request)?
+    } else {
+        match Session::open(settings, &common.workspace).await {
+            Ok(session) => by_stack(session, request).await?,
+            Err(error) if may_do_without => {
+                output::warn(format_args!(
+                    "scored by the standard rubric, since the workspace's cannot be read: {}",
+                    error.message
+                ));
+                by_standard_rubric(request)?
+            }
+            Err(error) => return Err(error),
+        }
+    };
+    if common.json {
+        output::json(&score)
+    } else {
+        report::score(&score)
+    };
+    if args.strict && !flow::passes(&score) {
+        Err(Exit::silent(Exit::NEEDS_REVIEW))
+    } else {
+        Ok(())
+    }
+}
+
+/// Markdown and text are scored as they stand, so that their marks and headings count.
+fn read(path: &std::path::Path) -> Result<String> {
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match ending.as_str() {
+        "html" | "htm" | "pdf" | "docx" => extract(&inputs::file_name(path), &inputs::file(path)?),
+        _ => inputs::text_file(path),
+    }
+}
+
+fn extract(name: &str, content: &[u8]) -> Result<String> {
+    let document = inkloop_documents::extract(name, None, content);
+    Ok(document.map_err(|error| Exit::usage(format!("{name}: {error}")))?.text)
+}
+
+fn by_standard_rubric(request: ScoreTextRequest) -> Result<Score> {
+    let mut sources = Vec::new();
+    for source in &request.sources {
+        sources
+            .push(Passage { text: extract(&source.name, &source.content)?, ..Passage::default() });
+    }
+    Ok(inkloop_evaluator::score_by_rules(
+        &request.text,
+        &request.brief.unwrap_or_default(),
+        &rubric::standard(),
+        &sources,
+    ))
+}
+
+async fn by_stack(session: Session<'_>, request: ScoreTextRequest) -> Result<Score> {
+    if !request.rules_only {
+        session.prepare_models(&[Service::Evaluator]).await?;
+    }
+    let score = session.jobs().score_text(request).await;
+    session.close().await;
+    Ok(score?.into_inner())
+}

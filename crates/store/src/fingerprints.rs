@@ -1,0 +1,57 @@
+//! What a workspace has published, indexed so that a look-up costs the same in any archive.
+
+use std::collections::HashMap;
+
+use inkloop_core::{Intent, Status, fingerprint, flow, text};
+use inkloop_proto::{Article, Checkpoint, JobState};
+use sqlx::PgConnection;
+
+use crate::{Result, Store};
+
+/// Written with the job's ending, so that the two never disagree.
+pub(crate) async fn insert(
+    connection: &mut PgConnection,
+    ending: &Checkpoint,
+    article: &Article,
+) -> Result<()> {
+    let state = ending.state();
+    let is_published =
+        flow::leg(state).is_some_and(|leg| leg.intent.parse().is_ok_and(Intent::is_published));
+    if state.trial
+        || !is_published
+        || !matches!(flow::status(ending), Status::Done | Status::NeedsReview)
+    {
+        return Ok(());
+    }
+    let mut hashes: Vec<_> =
+        fingerprint::fingerprints(&text::plain(&article.body)).iter().map(|run| run.hash).collect();
+    hashes.sort_unstable();
+    sqlx::query("INSERT INTO fingerprints (workspace, hash, job_id, lineage) SELECT $1, unnest($2::bigint[]), $3, $4 ON CONFLICT DO NOTHING")
+        .bind(&state.workspace)
+        .bind(hashes)
+        .bind(&state.job_id)
+        .bind(state.root())
+        .execute(connection)
+        .await?;
+    Ok(())
+}
+
+impl Store {
+    /// The earlier job that has each of these fingerprints. A job's own forks and revisions do not count.
+    pub async fn published(
+        &self,
+        state: &JobState,
+        hashes: &[i64],
+    ) -> Result<HashMap<i64, String>> {
+        let query = sqlx::query_as(
+            "SELECT hash, job_id FROM fingerprints WHERE workspace = $1 AND hash = ANY($2) AND lineage <> $3",
+        );
+        let rows = query
+            .bind(&state.workspace)
+            .bind(hashes)
+            .bind(state.root())
+            .fetch_all(&self.pool)
+            .await?;
+        Ok(rows.into_iter().collect())
+    }
+}
