@@ -10,14 +10,15 @@ use super::{
 };
 
 /// Under this cosine, two lessons are never related. It is enough when the rules know every word.
-pub const NOMINATED: f32 = 0.15;
+pub const NOMINATED: f32 = 0.1;
 /// The cosine needed when both name one subject, and only one has words that the other lacks.
 const ONE_SIDED: f32 = 0.35;
 /// When both name one subject, and each has such words.
-const TWO_SIDED: f32 = 0.58;
+const TWO_SIDED: f32 = 0.62;
 /// When the rules recognise no common subject.
-const UNAIDED: f32 = 0.6;
+const UNAIDED: f32 = 0.65;
 /// Opposite advice on one subject embeds this much further apart than the same advice.
+/// Twice as much is allowed when the rules know the subject.
 const OPPOSITION: f32 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,12 +42,28 @@ pub(super) fn compare(a: &Reading, b: &Reading, cosine: f32) -> Relation {
     }
     let needed = needed_cosine(a, b);
     match by_stance(a, b) {
-        Relation::Contradicts if share_subject(a, b) && cosine >= needed - OPPOSITION => {
-            Relation::Contradicts
+        Relation::Contradicts if share_subject(a, b) || is_swap(a, b) => {
+            // "No emoji" contradicts any advice to use them, whatever else that says.
+            let is_blanket = a.words.is_empty() || b.words.is_empty();
+            when(is_blanket || cosine >= needed - 2.0 * OPPOSITION, Relation::Contradicts)
         }
-        relation if cosine >= needed && !is_substitution(a, b) => relation,
-        _ => Relation::Unrelated,
+        _ if is_substitution(a, b) => Relation::Unrelated,
+        Relation::Contradicts => when(cosine >= needed - OPPOSITION, Relation::Contradicts),
+        relation => when(cosine >= needed, relation),
     }
+}
+
+fn when(is_close: bool, relation: Relation) -> Relation {
+    if is_close { relation } else { Relation::Unrelated }
+}
+
+/// "X, not Y" against "Y, not X".
+fn is_swap(a: &Reading, b: &Reading) -> bool {
+    let demotes = |a: &Reading, b: &Reading| {
+        let mut stances = shared(&a.words, &b.words).chain(shared(&a.things, &b.things));
+        stances.any(|pair| matches!(pair, (Stance::Against | Stance::Behind, Stance::For)))
+    };
+    demotes(a, b) && demotes(b, a)
 }
 
 fn share_subject(a: &Reading, b: &Reading) -> bool {
@@ -57,7 +74,10 @@ fn share_subject(a: &Reading, b: &Reading) -> bool {
 
 /// The less the rules can account for, the closer the embedder must find the two.
 fn needed_cosine(a: &Reading, b: &Reading) -> f32 {
-    let has_own = |a: &Reading, b: &Reading| a.words.keys().any(|word| !b.words.contains_key(word));
+    let has_own = |a: &Reading, b: &Reading| {
+        a.words.keys().any(|word| !b.words.contains_key(word))
+            || a.poles.keys().any(|scale| !b.poles.contains_key(scale))
+    };
     let covers = |a: &Reading, b: &Reading| b.outline.iter().all(|sense| a.outline.contains(sense));
     match (share_subject(a, b), has_own(a, b), has_own(b, a)) {
         _ if !a.outline.is_empty() && covers(a, b) && covers(b, a) => NOMINATED,
@@ -108,7 +128,7 @@ fn shared<'a, K: Ord, V: Copy>(
 }
 
 fn by_stance(a: &Reading, b: &Reading) -> Relation {
-    use Stance::{Against, Behind, For};
+    use Stance::{Against, For};
 
     let covers =
         |a: &Reading, b: &Reading| b.things.keys().all(|thing| a.things.contains_key(thing));
@@ -121,11 +141,9 @@ fn by_stance(a: &Reading, b: &Reading) -> Relation {
 
     let things: Vec<_> = shared(&a.things, &b.things).collect();
     let stances: Vec<_> = shared(&a.words, &b.words).chain(things.iter().copied()).collect();
-    let is_swap = stances.iter().any(|pair| matches!(pair, (For, Against | Behind)))
-        && stances.iter().any(|pair| matches!(pair, (Against | Behind, For)));
     let is_opposed = |pair: &(Stance, Stance)| matches!(pair, (For, Against) | (Against, For));
     let poles: Vec<_> = shared(&a.poles, &b.poles).collect();
-    if is_swap || things.iter().any(is_opposed) || poles.iter().any(|(a, b)| a != b) {
+    if is_swap(a, b) || things.iter().any(is_opposed) || poles.iter().any(|(a, b)| a != b) {
         return Relation::Contradicts;
     }
     let each_has_own_scale = poles.len() < a.poles.len().min(b.poles.len());
@@ -135,7 +153,9 @@ fn by_stance(a: &Reading, b: &Reading) -> Relation {
     if things.is_empty() && poles.is_empty() && (a.figures.is_empty() || b.figures.is_empty()) {
         // Only unknown words are left to go by.
         match (a.leaning, b.leaning) {
-            _ if !a.poles.is_empty() || !b.poles.is_empty() => return Relation::Unrelated,
+            _ if a.poles.keys().chain(b.poles.keys()).any(|scale| *scale != "length") => {
+                return Relation::Unrelated;
+            }
             (Some(a), Some(b)) if a != b => return Relation::Contradicts,
             (Some(_), Some(_)) => {}
             _ if stances.iter().any(is_opposed) => return Relation::Contradicts,

@@ -46,7 +46,7 @@ impl Entry {
             _ if notes.iter().any(|note| note.contains('\n')) => return None,
             _ => format!("{BULLET}{}", notes.join(&format!("\n{BULLET}"))),
         };
-        fits(&body).then(|| Self { title: title_of(&body), body })
+        (fits(&body) && !body.is_empty()).then(|| Self { title: title_of(&body), body })
     }
 
     /// A first line `## title` names the entry. An overlong text is split between sentences.

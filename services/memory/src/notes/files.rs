@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::{
     Book,
-    entry::{Entry, split_title},
+    entry::{Entry, TITLE_CHARS, split_title},
 };
 
 const SEPARATOR: &str = "\n§\n";
@@ -109,6 +109,9 @@ fn markdown(lines: &[&str]) -> Vec<(String, String)> {
         let item = ITEM.captures(content);
         if let Some(heading) = HEADING.captures(content) {
             title = if heading[1].len() > 1 { heading[2].into() } else { String::new() };
+            if title.chars().count() > TITLE_CHARS {
+                entries.push((String::new(), std::mem::take(&mut title)));
+            }
             is_open = false;
         } else if content.chars().all(|c| matches!(c, '-' | '*' | '_')) {
             is_open = false;

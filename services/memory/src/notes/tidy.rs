@@ -7,7 +7,7 @@ use inkloop_documents::terms;
 
 use super::{
     Done,
-    entry::{Entry, key},
+    entry::{BODY_CHARS, Entry, key},
 };
 
 /// Two entries are on one subject when they share this much of the shorter one's keywords.
@@ -79,7 +79,7 @@ fn on_one_subject(entries: &[Entry]) -> Vec<(String, String)> {
         for (b, other) in keywords.iter().enumerate().skip(a + 1) {
             let shared = one.intersection(other).count() as f64;
             let overlap = shared / one.len().min(other.len()).max(1) as f64;
-            if overlap >= SHARED_KEYWORDS && sizes[a] + sizes[b] < super::entry::BODY_CHARS {
+            if overlap >= SHARED_KEYWORDS && sizes[a] + sizes[b] < BODY_CHARS {
                 pairs.push((overlap, a, b));
             }
         }

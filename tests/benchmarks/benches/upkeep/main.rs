@@ -4,8 +4,9 @@
 //!
 //! Each lesson has eight model-written, model-labelled wordings, half of them Chinese, and six
 //! lessons are reversed part-way through. Cosines come from the built-in embedder; the similarity
-//! of situations is drawn at random. The rules were tuned on `tuning` alone. Both sets were written
-//! before the rules, but by the same model, which flatters the rules' vocabulary.
+//! of situations is drawn at random. The two tuning sets were written before the rules, which were
+//! then tuned on them. `held-out` was written afterwards and never tuned on. One model wrote all
+//! three and the rules, which flatters the rules' vocabulary.
 
 mod data;
 mod simulation;
@@ -22,8 +23,9 @@ use crate::{
     simulation::{JOBS, Outcome, Simulation},
 };
 
-const SETS: [(&str, &str); 2] = [
-    ("tuning", include_str!("../../data/upkeep/tuning.txt")),
+const SETS: [(&str, &str); 3] = [
+    ("tuning-1", include_str!("../../data/upkeep/tuning-1.txt")),
+    ("tuning-2", include_str!("../../data/upkeep/tuning-2.txt")),
     ("held-out", include_str!("../../data/upkeep/held-out.txt")),
 ];
 /// The baseline calls two lessons the same from this cosine.
