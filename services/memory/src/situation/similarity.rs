@@ -1,7 +1,5 @@
 //! How far a stored situation bears on a job: from 0.65 as background, over 0.85 as a constraint.
 
-use inkloop_models::cosine;
-
 use super::{
     Calibration, Situation,
     calibration::{RELATED_TOPICS, interpolate},
@@ -44,7 +42,7 @@ pub fn similarity(job: &Situation, stored: &Situation, calibration: &Calibration
     if job.vector.len() != stored.vector.len() {
         return 0.0;
     }
-    let cosine = cosine(&vector::restore(&job.vector), &vector::restore(&stored.vector));
+    let cosine = vector::nearness(&job.vector, &stored.vector);
     // An embedder's last digits depend on the batch.
     if cosine > 0.999 && job.is_class == stored.is_class && job.labels() == stored.labels() {
         return 1.0;

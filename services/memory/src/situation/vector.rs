@@ -60,3 +60,15 @@ pub fn quantise(vector: &[f32]) -> Vec<u8> {
 pub fn restore(bytes: &[u8]) -> Vec<f32> {
     unit(bytes.iter().map(|byte| f32::from(byte.cast_signed())).collect())
 }
+
+/// The cosine of two quantised vectors, without restoring them.
+pub fn nearness(a: &[u8], b: &[u8]) -> f32 {
+    let (mut across, mut ours, mut theirs) = (0_i64, 0_i64, 0_i64);
+    for (a, b) in a.iter().zip(b) {
+        let (a, b) = (i64::from(a.cast_signed()), i64::from(b.cast_signed()));
+        across += a * b;
+        ours += a * a;
+        theirs += b * b;
+    }
+    across as f32 / (ours as f32 * theirs as f32).sqrt().max(1.0)
+}

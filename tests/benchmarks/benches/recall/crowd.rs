@@ -21,6 +21,8 @@ use crate::{
 
 const CROWD: usize = 50_000;
 const CANDIDATES: usize = 200;
+/// Comparing a job with the whole crowd is slow.
+const EVERY_NTH_JOB: usize = 4;
 const CHANNELS: [&str; 6] = ["wechat", "linkedin", "blog", "email", "xiaohongshu", "twitter"];
 const AUDIENCES: [&str; 5] = ["children", "executives", "developers", "beginners", "customers"];
 const TONES: [&str; 3] = ["casual", "formal", "humorous"];
@@ -77,7 +79,7 @@ pub async fn report(
     let keys: Vec<_> = stored.iter().map(Situation::key).collect();
 
     let [mut nominated, mut as_good, mut classes] = <[Share; 3]>::default();
-    for Item { situation: job, .. } in jobs {
+    for Item { situation: job, .. } in jobs.iter().step_by(EVERY_NTH_JOB) {
         let query = job.query();
         let candidates =
             best(keys.iter().map(|key| cosine(key, &query).into()).collect(), CANDIDATES);
