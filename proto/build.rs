@@ -2,7 +2,10 @@ use std::{env, error::Error, fs, path::PathBuf};
 
 use prost::Message;
 
-const FILES: [&str; 6] = ["ask", "job", "memory", "state", "system", "workspace"];
+const FILES: [&str; 7] = ["ask", "job", "library", "memory", "state", "system", "workspace"];
+
+/// For the messages that are read back from exported files.
+const IMPORTED: &str = "#[derive(serde::Deserialize)] #[serde(default, deny_unknown_fields)]";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed=inkloop");
@@ -16,6 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .build_server(grpc)
         .btree_map(".")
         .message_attribute(".", "#[derive(serde::Serialize)]")
+        .message_attribute(".inkloop.v1.Experience", IMPORTED)
+        .message_attribute(".inkloop.v1.Pattern", IMPORTED)
         .compile_fds(descriptors)?;
     Ok(())
 }

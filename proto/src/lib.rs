@@ -28,6 +28,25 @@ impl JobState {
     pub fn root(&self) -> &str {
         if self.lineage.is_empty() { &self.job_id } else { &self.lineage }
     }
+
+    /// An outage or a spent budget says nothing about how to write, and a trial teaches nothing.
+    pub fn is_fair_test(&self) -> bool {
+        !self.trial && !self.stopped && self.revision.is_none() && self.degraded.is_empty()
+    }
+}
+
+impl Experience {
+    /// The situation as a brief, to read its facets from.
+    pub fn brief(&self) -> Brief {
+        let Self { situation: text, channel, audience, tone, intent, .. } = self.clone();
+        Brief { text, channel, audience, tone, intent, ..Brief::default() }
+    }
+
+    /// With this brief as its situation.
+    pub fn in_situation(self, brief: Brief) -> Self {
+        let Brief { text: situation, channel, audience, tone, intent, .. } = brief;
+        Self { situation, channel, audience, tone, intent, ..self }
+    }
 }
 
 impl Passage {

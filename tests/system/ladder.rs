@@ -125,7 +125,7 @@ async fn a_method_is_switched_before_the_model_is() {
     });
     let job = world.json(&["write", SHORT]).await;
     assert_has(path(&job), "evaluate:retry evaluate:escalate recover:switch evaluate format");
-    assert_eq!((&job["status"], &job["usage"]["calls"]), (&json!("done"), &json!(5)));
+    assert_eq!((&job["status"], &job["usage"]["calls"]), (&json!("done"), &json!(6)));
 
     world.model.at("draft", |call| {
         if call.prompt.len() > 30_000 {
@@ -150,9 +150,11 @@ async fn without_a_judge_the_score_is_by_rules_and_needs_review() {
     judge.script(|_| error(401, "invalid_api_key", "bad key"));
     let job = world.json(&["write", SHORT]).await;
     assert_has(path(&job), "evaluate:escalate recover:degrade evaluate format");
+    assert_eq!((&job["status"], &job["words"]), (&json!("needs_review"), &json!(120)));
+    world.file("text.md", string(&job["text"]));
     assert_eq!(
-        (&job["status"], &job["score"]["total"], &job["words"]),
-        (&json!("needs_review"), &json!(100.0), &json!(120))
+        job["score"]["total"],
+        world.json(&["score", "text.md", "--brief", SHORT, "--rules-only"]).await["total"]
     );
     assert_has(&job["degraded"][0], "models.critic.key");
 }

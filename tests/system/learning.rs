@@ -1,4 +1,4 @@
-use inkloop_testkit::model::Reply;
+use inkloop_testkit::model::{Gate, Reply};
 use serde_json::json;
 
 use crate::*;
@@ -67,4 +67,92 @@ async fn nothing_waits_for_ever_on_a_service_that_is_down() {
     assert_eq!(done["status"], "done");
     assert_has(path(&done), "reflect:stopped remember");
     assert_has(late.exits(1).stderr, "deadline has passed");
+}
+
+#[tokio::test]
+async fn one_lesson_from_many_jobs_and_workers_is_one_record_with_a_count() {
+    let cluster = cluster().await;
+    let _services = (cluster.serve_all_but(&[]).await, cluster.serve("memory"));
+    let (world, together) = (&cluster.world, Gate::new());
+    let held = together.clone();
+    world.model.at("reflect", move |_| Reply::text(json!({"lesson": LESSON})).held(&held));
+    for _ in 0..6 {
+        world.submit(&[SHORT]).await;
+    }
+    world.model.until_calls("reflect", 6).await;
+    together.cancel();
+    world.run(&["jobs", "wait"]).await.exits(0);
+    let records = world.json(&["memory", "list", "--all"]).await;
+    assert_eq!((items(&records).len(), &records[0]["count"]), (1, &json!(6)));
+}
+
+#[tokio::test]
+async fn the_newer_lesson_prevails_and_an_editors_over_the_models() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    let teach = async |lesson: &'static str| {
+        world.model.at("reflect", move |_| Reply::text(json!({"lesson": lesson})));
+        world.json(&["write", SHORT]).await;
+        column(&world.json(&["memory", "list"]).await, "/lesson")
+    };
+    assert_eq!(teach("Do not use emoji.").await, ["Do not use emoji."]);
+    assert_eq!(teach("Use plenty of emoji.").await, ["Use plenty of emoji."]);
+    let added =
+        world.json(&["memory", "add", "--situation", SHORT, "--lesson", "Never use emoji."]).await;
+    assert_eq!(column(&added["retired"], "/lesson"), ["Use plenty of emoji."]);
+    assert_eq!(teach("Use plenty of emoji.").await, ["Never use emoji."]);
+    assert_eq!(teach("Good job!").await, ["Never use emoji."]);
+    assert_eq!(
+        column(&world.json(&["memory", "list", "--all"]).await, "/status"),
+        ["superseded", "superseded", "live"]
+    );
+    world
+        .run(&["memory", "add", "--situation", SHORT, "--lesson", "Log in with password: hunter2"])
+        .await
+        .refuses("secret");
+    world
+        .run(&["memory", "add", "--situation", " ", "--lesson", LESSON])
+        .await
+        .refuses("situation is empty");
+}
+
+#[tokio::test]
+async fn a_mistake_is_shown_as_one_and_its_lesson_earns_a_record() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.model.script(|call| match (call.node.as_str(), call.earlier) {
+        ("evaluate", 0) => judged(40, &[("The", "The opening dawdles.")]),
+        ("reflect", _) => Reply::text(json!({"lesson": LESSON})),
+        _ => Reply::Usual,
+    });
+    world.json(&["write", SHORT]).await;
+    world.model.at("reflect", |_| Reply::text(json!({"lesson": "Vary the length of sentences."})));
+    world.json(&["write", SHORT]).await;
+    let prompt = &world.model.calls_at("draft")[1].prompt;
+    assert_has(
+        prompt,
+        &format!("a mistake to avoid: {LESSON}\n  What was wrong then: The opening dawdles."),
+    );
+
+    let mistakes = world.json(&["memory", "list", "--negative"]).await;
+    assert_eq!(column(&mistakes, "/lesson"), [LESSON]);
+    assert_eq!((&mistakes[0]["helped"], &mistakes[0]["hurt"]), (&json!(1), &json!(0)));
+    let like = async |field| {
+        world
+            .json(&["memory", "list", "--field", field, "--like", "rewritten where at fault"])
+            .await
+    };
+    assert_eq!((like("handling").await, like("lesson").await), (mistakes, json!([])));
+}
+
+#[tokio::test]
+async fn a_lesson_in_chinese_reaches_the_same_kind_of_job_in_english() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world
+        .json(&["memory", "add", "--situation", "所有产品文案", "--lesson", "不要夸大功效。"])
+        .await;
+    let recalls = async |brief| column(&world.json(&["memory", "search", brief]).await, "/tier");
+    assert_eq!(recalls("Write a product description for our new kettle").await, ["constraint"]);
+    assert_eq!(recalls("Write a poem about our new kettle").await, [""; 0]);
 }

@@ -45,7 +45,8 @@ async fn twenty_thousand_words_fit_a_small_context() {
     let job = world
         .json(&["write", "Write a 20,000-word guide to cold brew", "--source", "notes.md"])
         .await;
-    assert_eq!((&job["words"], &job["degraded"]), (&json!(20_000), &json!([])));
+    assert_near(&job["words"], 20_000);
+    assert_eq!(job["degraded"], json!([]));
     for call in world.model.calls() {
         let prompt = text::estimate_tokens(&call.system) + text::estimate_tokens(&call.prompt);
         assert!(

@@ -2,10 +2,6 @@ use serde_json::json;
 
 use crate::*;
 
-fn column(list: &Value, pointer: &str) -> Vec<String> {
-    items(list).iter().map(|item| string(item.pointer(pointer).unwrap()).to_owned()).collect()
-}
-
 #[tokio::test]
 async fn adding_a_folder_again_replaces_what_changed_and_every_job_searches_it() {
     let world = world().await;
@@ -56,7 +52,8 @@ async fn an_earlier_jobs_material_is_reused_with_its_date() {
     let first = world.json(&["write", SHORT, "--source", "notes.md"]).await;
     let second =
         world.json(&["write", "Write a 100-word post about online orders of cold brew"]).await;
-    assert_eq!(second["citations"], first["citations"]);
+    assert_eq!(column(&second["citations"], "/passage"), column(&first["citations"], "/passage"));
+    assert_eq!(column(&second["citations"], "/origin"), ["earlier"]);
     assert_has(
         &second["text"],
         &format!("notes.md, read {}", string(&first["citations"][0]["date"])),
@@ -87,5 +84,19 @@ async fn a_source_reads_the_same_in_every_encoding() {
             ),
             [text]
         );
+    }
+}
+
+#[tokio::test]
+async fn a_source_that_is_supplied_again_replaces_its_old_copy() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.file("notes.md", NOTES);
+    world.json(&["write", SHORT, "--source", "notes.md"]).await;
+    world.file("notes.md", NOTES.replace("12%", "21%"));
+    world.json(&["write", SHORT, "--source", "notes.md"]).await;
+    world.json(&["write", "Write a 100-word post about online orders of cold brew"]).await;
+    for later in &world.model.calls_at("draft")[1..] {
+        assert!(later.prompt.contains("21%") && !later.prompt.contains("12%"), "{}", later.prompt);
     }
 }

@@ -7,15 +7,21 @@ mod chaos;
 mod citations;
 mod control;
 mod crashes;
+mod forgetting;
+mod indexes;
 mod intents;
 mod ladder;
 mod learning;
 mod length;
 mod library;
+mod memory_files;
+mod notes;
+mod patterns;
 mod publishing;
 mod real_model;
 mod revising;
 mod rubric;
+mod series;
 mod stack;
 mod web;
 mod writing;
@@ -58,6 +64,16 @@ fn items(value: &Value) -> &[Value] {
 fn assert_has(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "no `{part}` in: {text}");
+}
+
+/// Within 2%.
+#[track_caller]
+fn assert_near(words: &Value, asked: u64) {
+    assert!(words.as_u64().unwrap().abs_diff(asked) <= asked / 50, "{words} words, not {asked}");
+}
+
+fn column(list: &Value, pointer: &str) -> Vec<String> {
+    items(list).iter().map(|item| string(item.pointer(pointer).unwrap()).to_owned()).collect()
 }
 
 #[track_caller]

@@ -1,6 +1,6 @@
 //! Request and reply between services, on `inkloop.ask.<service>.<method>`.
 
-use std::{fmt::Display, time::Duration};
+use std::time::Duration;
 
 use futures::StreamExt;
 use inkloop_core::Service;
@@ -31,12 +31,31 @@ macro_rules! asks {
 asks! {
     Evaluator "score", 1800 s: ScoreDraft -> Score;
     Memory "search", 120 s: SearchMemoryRequest -> SearchMemoryResponse;
+    Memory "list_experiences", 120 s: ListExperiencesRequest -> ListExperiencesResponse;
+    Memory "add_experience", 120 s: AddExperienceRequest -> AddExperienceResponse;
+    Memory "import_experiences", 900 s: ImportExperiencesRequest -> ImportExperiencesResponse;
+    Memory "forget_experience", 120 s: ForgetExperienceRequest -> ForgetExperienceResponse;
+    Memory "consolidate", 3600 s: ConsolidateMemoryRequest -> ConsolidateMemoryResponse;
+    Memory "reindex", 86_400 s: ReindexMemoryRequest -> ReindexMemoryResponse;
+    Memory "calibrate", 600 s: CalibrateMemoryRequest -> CalibrateMemoryResponse;
+    Memory "check", 60 s: CheckMemory -> Warnings;
+    Memory "get_notes", 30 s: GetNotesRequest -> Notes;
+    Memory "edit_notes", 120 s: EditNotesRequest -> EditNotesResponse;
+    Memory "search_jobs", 600 s: SearchJobsRequest -> FoundJobs;
+    Memory "forget_job", 30 s: ForgetJob -> Ping;
     Memory "has_passages", 5 s: HasPassages -> HasPassagesReply;
     Memory "find_passages", 60 s: FindPassages -> SearchLibraryResponse;
     Memory "search_library", 120 s: SearchLibraryRequest -> SearchLibraryResponse;
     Memory "index_document", 3600 s: IndexDocument -> AddDocumentResponse;
     Memory "list_documents", 30 s: ListDocumentsRequest -> ListDocumentsResponse;
     Memory "remove_documents", 120 s: RemoveDocumentsRequest -> RemoveDocumentsResponse;
+}
+
+/// Why an ask was not answered as asked, in one line.
+pub enum Refusal {
+    /// The request is at fault.
+    Invalid(String),
+    Failed(String),
 }
 
 const PING: &str = "ping";
@@ -56,7 +75,7 @@ impl Bus {
     }
 
     /// Answers one kind of ask until the handle is dropped. Replicas share the requests.
-    pub async fn answer<A: Ask, E: Display, F>(
+    pub async fn answer<A: Ask, E: Into<Refusal>, F>(
         &self,
         handle: impl Fn(A) -> F + Send + Sync + 'static,
     ) -> Result<AbortOnDropHandle<()>>
@@ -69,7 +88,7 @@ impl Bus {
     pub async fn answer_pings(&self, service: Service) -> Result<AbortOnDropHandle<()>> {
         self.listen(
             subject(service, PING),
-            |ping: proto::Ping| async move { Ok::<_, String>(ping) },
+            |ping: proto::Ping| async move { Ok::<_, Refusal>(ping) },
         )
         .await
     }
@@ -96,12 +115,15 @@ impl Bus {
             BusError::Refused(format!("the {service} service's reply is garbled: {error}"))
         };
         match proto::AskReply::decode(message.payload).map_err(garbled)? {
+            proto::AskReply { error: Some(error), invalid: true, .. } => {
+                Err(BusError::Invalid(error))
+            }
             proto::AskReply { error: Some(error), .. } => Err(BusError::Refused(error)),
             proto::AskReply { body, .. } => R::decode(&*body).map_err(garbled),
         }
     }
 
-    async fn listen<A: Message + Default + 'static, R: Message, E: Display, F>(
+    async fn listen<A: Message + Default + 'static, R: Message, E: Into<Refusal>, F>(
         &self,
         subject: String,
         handle: impl Fn(A) -> F + Send + Sync + 'static,
@@ -120,12 +142,12 @@ impl Bus {
                 };
                 let (client, answer) = (client.clone(), handle(request));
                 tokio::spawn(async move {
-                    let reply = match answer.await {
-                        Ok(reply) => proto::AskReply { body: reply.encode_to_vec(), error: None },
-                        Err(error) => {
-                            proto::AskReply { body: Vec::new(), error: Some(error.to_string()) }
-                        }
+                    let (body, error, invalid) = match answer.await.map_err(Into::into) {
+                        Ok(reply) => (reply.encode_to_vec(), None, false),
+                        Err(Refusal::Invalid(error)) => (Vec::new(), Some(error), true),
+                        Err(Refusal::Failed(error)) => (Vec::new(), Some(error), false),
                     };
+                    let reply = proto::AskReply { body, error, invalid };
                     if let Err(error) = client.publish(reply_to, reply.encode_to_vec().into()).await
                     {
                         tracing::warn!(%error, "a reply could not be sent");

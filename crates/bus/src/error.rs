@@ -17,6 +17,9 @@ pub enum BusError {
     /// The service's own words.
     #[error("{0}")]
     Refused(String),
+    /// The same, when the request is at fault.
+    #[error("{0}")]
+    Invalid(String),
     #[error("the job was written by a newer inkloop; upgrade this one")]
     Newer,
     #[error(transparent)]
@@ -34,6 +37,7 @@ impl From<BusError> for Failure {
         match error {
             BusError::Store(error) => error.into(),
             BusError::Nats(_) => Self::new(Cause::Wait(Duration::from_secs(1)), error),
+            BusError::Invalid(_) => Self::new(Cause::Permanent, error),
             BusError::Silent(_) | BusError::Refused(_) | BusError::Newer => Self::transient(error),
         }
     }

@@ -17,7 +17,7 @@ use std::time::Duration;
 use async_nats::{ConnectOptions, ServerAddr, jetstream};
 use inkloop_store::Store;
 
-pub use ask::Ask;
+pub use ask::{Ask, Refusal};
 pub use error::{BusError, Result};
 pub use log::{Entry, first_checkpoint, next_checkpoint};
 pub use step::Step;

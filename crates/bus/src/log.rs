@@ -104,6 +104,16 @@ impl Bus {
         }
     }
 
+    /// One by one, which overwrites them; a purge would leave their text on the disk.
+    pub async fn erase_log(&self, job: &str) -> Result<()> {
+        while let Some(message) =
+            found(self.log.get_first_raw_message_by_subject(subject(job), 1).await)?
+        {
+            self.log.delete_message(message.sequence).await.map_err(BusError::nats)?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn fits(&self, checkpoint: &Checkpoint) -> bool {
         const HEADERS: usize = 1024;
         checkpoint.encoded_len() + HEADERS <= self.client.server_info().max_payload

@@ -5,11 +5,12 @@ use std::{collections::HashSet, sync::Arc};
 use inkloop_core::{
     Intent, Tool,
     flow::{self, Failure},
+    patterns,
     playbook::Playbook,
 };
 use inkloop_models::Caller;
-use inkloop_proto::{Brief, Checkpoint, JobState, Leg, Usage};
-use inkloop_store::Store;
+use inkloop_proto::{Brief, Checkpoint, Hint, JobState, Leg, Usage};
+use inkloop_store::{Guidance, Store};
 
 use crate::{Bus, Runtime};
 
@@ -20,6 +21,8 @@ pub struct Step {
     pub(crate) playbook: Arc<Playbook>,
     pub(crate) runtime: Runtime,
     pub(crate) meter: Meter,
+    /// Read when the first prompt needs it.
+    pub(crate) guidance: Option<Guidance>,
 }
 
 /// What an attempt used, which is kept even if it fails.
@@ -38,7 +41,7 @@ pub(crate) struct Meter {
 impl Step {
     pub(crate) fn new(checkpoint: &Checkpoint, playbook: Arc<Playbook>, runtime: Runtime) -> Self {
         let (state, checkpoint_id) = (checkpoint.state().clone(), checkpoint.id.clone());
-        Self { state, checkpoint_id, playbook, runtime, meter: Meter::default() }
+        Self { state, checkpoint_id, playbook, runtime, meter: Meter::default(), guidance: None }
     }
 
     /// For a command that runs a node outside any job. Its calls count towards the daily budget.
@@ -51,6 +54,10 @@ impl Step {
     /// The model that gave the last reply.
     pub fn last_model(&self) -> &str {
         &self.meter.model
+    }
+
+    pub fn playbook(&self) -> &Playbook {
+        &self.playbook
     }
 
     pub fn bus(&self) -> &Bus {
@@ -97,10 +104,28 @@ impl Step {
     }
 
     /// Which of a chain of providers, other than models, the ladder has come to.
-    pub fn choose<'a, T>(&mut self, chain: &'a [T]) -> Option<&'a T> {
+    pub fn choose<'a, T>(&mut self, chain: &'a [T], name: impl Fn(&T) -> String) -> Option<&'a T> {
         let option = (self.state.attempt().option as usize).min(chain.len().checked_sub(1)?);
         self.meter.chain = Some((option as u32, chain.len() as u32));
-        chain.get(option)
+        let chosen = self.in_order(chain, &name)[option];
+        self.meter.model = name(chosen);
+        Some(chosen)
+    }
+
+    /// The chain with those last that keep failing at this node.
+    pub(crate) fn in_order<'a, T>(
+        &self,
+        chain: &'a [T],
+        name: impl Fn(&T) -> String,
+    ) -> Vec<&'a T> {
+        let mut ordered: Vec<_> = chain.iter().collect();
+        ordered.sort_by_key(|provider| self.is_hinted(&name(provider), patterns::is_failing));
+        ordered
+    }
+
+    pub(crate) fn is_hinted(&self, provider: &str, says: impl Fn(&Hint) -> bool) -> bool {
+        let is_here = |hint: &Hint| hint.provider == provider && hint.node == self.caller().node;
+        self.state.hints.iter().any(|hint| says(hint) && is_here(hint))
     }
 
     /// Stores a text or message of this job's, and gives its hash.

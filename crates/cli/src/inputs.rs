@@ -22,8 +22,13 @@ use crate::{
 
 /// Everything that can be refused without a stack is refused here.
 pub fn request(order: Order, output: Option<&Path>, workspace: &str) -> Result<SubmitJobRequest> {
+    let asked = Brief {
+        intent: order.intent.unwrap_or_default(),
+        series: order.series.unwrap_or_default(),
+        ..Brief::default()
+    };
     Ok(SubmitJobRequest {
-        brief: Some(brief(&order.brief, order.facets, order.intent)?),
+        brief: Some(brief(&order.brief, order.facets, asked)?),
         layout: Some(layout(order.layout, output)?),
         budget: Some(budget(&order.limits)?),
         sources: sources(&order.sources)?,
@@ -32,7 +37,7 @@ pub fn request(order: Order, output: Option<&Path>, workspace: &str) -> Result<S
     })
 }
 
-pub fn brief(argument: &OsStr, facets: Facets, intent: Option<String>) -> Result<Brief> {
+pub fn brief(argument: &OsStr, facets: Facets, rest: Brief) -> Result<Brief> {
     let asked = Brief {
         text: brief_text(argument)?,
         words: facets.words,
@@ -40,8 +45,7 @@ pub fn brief(argument: &OsStr, facets: Facets, intent: Option<String>) -> Result
         keywords: facets.keywords,
         channel: facets.channel.unwrap_or_default(),
         audience: facets.audience.unwrap_or_default(),
-        intent: intent.unwrap_or_default(),
-        ..Brief::default()
+        ..rest
     };
     brief::understand(asked).map_err(Exit::usage)
 }

@@ -21,6 +21,10 @@ pub fn json(value: &impl Serialize) {
     line(format_args!("{:#}", serde_json::json!(value)));
 }
 
+pub fn either(as_json: bool, value: &impl Serialize, text: impl Display) {
+    if as_json { json(value) } else { line(text) }
+}
+
 /// Prints the items as JSON, or as a table with a row for each.
 pub fn list<T: Serialize, const N: usize>(
     as_json: bool,

@@ -92,6 +92,7 @@ pub fn understand(asked: Brief) -> Result<Brief, BriefError> {
         channel: field("channel", asked.channel, stated.channel)?,
         audience: field("audience", asked.audience, stated.audience)?,
         tone: field("tone", asked.tone, stated.tone)?,
+        series: field("series", asked.series, None)?,
         text,
         words,
         min_words,

@@ -9,6 +9,7 @@ pub mod flow;
 pub mod graph;
 pub mod layout;
 mod names;
+pub mod patterns;
 pub mod playbook;
 pub mod prose;
 pub mod publish;
@@ -16,7 +17,9 @@ pub mod rubric;
 pub mod secrets;
 pub mod text;
 
-pub use names::{Citations, Format, Intent, Node, Origin, Role, Service, Signal, Status, Tool};
+pub use names::{
+    Citations, Format, Intent, Node, Origin, PatternKind, Role, Service, Signal, Status, Tool,
+};
 
 /// Compiles a pattern that is written in the source, where a mistake fails the first test.
 pub fn pattern(source: &str) -> regex::Regex {

@@ -32,6 +32,8 @@ names!(
     /// How citations show: as marks with a list, as the list alone, or not at all.
     Citations { Inline, End, None }
 );
+names!(PatternKind { Chain, Failure, Success });
+
 names!(Intent { Article, Report, Answer, Code });
 names!(Status { Queued, Running, Done, NeedsReview, Failed, Cancelled });
 names!(Service { Router, Research, Writer, Evaluator, Memory, Evolution });

@@ -22,7 +22,7 @@ macro_rules! prompt_files {
     };
 }
 
-const PROMPTS: [(&str, &str); 27] = prompt_files![
+const PROMPTS: [(&str, &str); 28] = prompt_files![
     "system.write",
     "system.judge",
     "system.reflect",
@@ -45,6 +45,7 @@ const PROMPTS: [(&str, &str); 27] = prompt_files![
     "evaluate",
     "review",
     "reflect",
+    "note",
     "precheck",
     "format",
     "revise",
@@ -171,8 +172,7 @@ mod tests {
     #[test]
     fn every_request_for_prose_ends_with_its_length() {
         for prompt in ["draft", "continue", "rewrite", "revise", "retitle", "answer", "code"] {
-            let values =
-                |unit| json!({"brief": {"text": "x", "unit": unit}, "words": 1200, "text": "y"});
+            let values = |unit| json!({"brief": {"text": "x", "unit": unit}, "words": 1200, "text": "y", "opening": "z"});
             assert!(
                 render("article", prompt, values("words")).ends_with(" 1200 words."),
                 "{prompt}"

@@ -1,5 +1,6 @@
-//! The projector and the sweeper. They run in the gateway; of several, one at a time.
+//! The projector, the sweeper and the eraser. They run in the gateway; of several, one at a time.
 
+mod eraser;
 mod projector;
 mod sweeper;
 
@@ -8,6 +9,8 @@ use std::time::Duration;
 use inkloop_bus::Bus;
 use inkloop_store::StoreError;
 use sqlx::Connection;
+
+pub use eraser::erase;
 
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -37,6 +40,6 @@ async fn lead(bus: &Bus) -> Result<(), StoreError> {
     };
     tokio::select! {
         lost = hold => lost,
-        _ = futures::future::join(projector::run(bus), sweeper::run(bus)) => Ok(()),
+        _ = futures::future::join3(projector::run(bus), sweeper::run(bus), eraser::run(bus)) => Ok(()),
     }
 }

@@ -22,6 +22,8 @@ CREATE TABLE jobs (
     workspace       text NOT NULL REFERENCES workspaces,
     idempotency_key text,
     trace_id        text NOT NULL,
+    -- Not set for a fork or revision of a part.
+    series          text,
     status          text NOT NULL,
     open            boolean NOT NULL GENERATED ALWAYS AS (status IN ('queued', 'running')) STORED,
     run             integer NOT NULL DEFAULT 0,
@@ -33,6 +35,7 @@ CREATE TABLE jobs (
     UNIQUE (workspace, idempotency_key)
 );
 CREATE INDEX jobs_by_workspace ON jobs (workspace, id);
+CREATE INDEX jobs_by_series ON jobs (workspace, series, id) WHERE series IS NOT NULL;
 CREATE INDEX jobs_to_sweep ON jobs (sweep_at) WHERE open;
 
 -- inkloop.v1.Checkpoint, and its Step alone for listing.
@@ -150,66 +153,15 @@ CREATE TABLE web_cache (
     key        text NOT NULL,
     format     integer NOT NULL,
     body       text NOT NULL,
+    job_id     text COLLATE "C" NOT NULL,
     fetched_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (workspace, key)
 );
 
--- The memory service's. A vector is little-endian f32, of unit length, from the named embedder.
-CREATE TABLE experiences (
-    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    workspace  text NOT NULL REFERENCES workspaces,
-    job_id     text NOT NULL UNIQUE,
-    situation  text NOT NULL,
-    problem    text NOT NULL,
-    handling   text NOT NULL,
-    result     text NOT NULL,
-    lesson     text NOT NULL,
-    positive   boolean NOT NULL,
-    embedder   text NOT NULL,
-    vector     bytea NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now()
+-- Deleted jobs. The row stays, so that a worker that wakes late stores nothing more of one.
+CREATE TABLE tombstones (
+    workspace text NOT NULL,
+    job_id    text COLLATE "C" PRIMARY KEY,
+    erased    boolean NOT NULL DEFAULT false
 );
-CREATE INDEX experiences_by_workspace ON experiences (workspace, embedder);
-
-CREATE TABLE archive (
-    workspace  text NOT NULL REFERENCES workspaces,
-    job_id     text PRIMARY KEY,
-    title      text NOT NULL,
-    summary    text NOT NULL,
-    embedder   text NOT NULL,
-    vector     bytea NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now()
-);
-
-CREATE TABLE documents (
-    id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    workspace text NOT NULL REFERENCES workspaces,
-    name      text COLLATE "C" NOT NULL,
-    title     text NOT NULL,
-    hash      text NOT NULL,
-    embedder  text NOT NULL,
-    passages  integer NOT NULL,
-    read_on   text NOT NULL,
-    UNIQUE (workspace, name)
-);
-
--- A passage belongs to a library document, or was gathered by a job.
-CREATE TABLE passages (
-    id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    workspace   text NOT NULL,
-    document_id bigint REFERENCES documents ON DELETE CASCADE,
-    job_id      text,
-    source      text NOT NULL,
-    title       text NOT NULL,
-    heading     text NOT NULL,
-    text        text NOT NULL,
-    read_on     text NOT NULL,
-    terms       text[] NOT NULL,
-    embedder    text NOT NULL,
-    vector      bytea NOT NULL,
-    CHECK ((document_id IS NULL) <> (job_id IS NULL))
-);
-CREATE INDEX passages_by_workspace ON passages (workspace, embedder, id);
-CREATE INDEX passages_by_document ON passages (document_id);
-CREATE INDEX passages_by_term ON passages USING gin (terms);
-CREATE UNIQUE INDEX gathered_once ON passages (workspace, md5(source), md5(text)) WHERE job_id IS NOT NULL;
+CREATE INDEX tombstones_to_finish ON tombstones (job_id) WHERE NOT erased;

@@ -21,7 +21,8 @@ pub(crate) async fn put(
     content: &[u8],
 ) -> Result<String> {
     let hash = hash(content);
-    sqlx::query("INSERT INTO blobs (workspace, owner, hash, content) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING")
+    sqlx::query("INSERT INTO blobs (workspace, owner, hash, content) SELECT $1, $2, $3, $4
+                 WHERE NOT EXISTS (SELECT FROM tombstones WHERE job_id = $2) ON CONFLICT DO NOTHING")
         .bind(workspace)
         .bind(owner)
         .bind(&hash)

@@ -25,7 +25,8 @@ impl Store {
         sqlx::query(
             "INSERT INTO calls (id, workspace, job_id, move, checkpoint_id, request, reply, truncated, model,
                                 input_tokens, output_tokens, cost)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING",
+             VALUES ($1, $2, $3, $4, $5, $6, CASE WHEN NOT EXISTS (SELECT FROM tombstones WHERE job_id = $3) THEN $7 END,
+                     $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING",
         )
         .bind(id)
         .bind(&state.workspace)

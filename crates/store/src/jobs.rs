@@ -49,12 +49,13 @@ impl Store {
         if open >= i64::from(max_open) {
             return Ok(Accepted::QueueFull);
         }
-        sqlx::query("INSERT INTO jobs (id, workspace, idempotency_key, trace_id, status, head_id) VALUES ($1, $2, $3, $4, 'queued', $5)")
+        sqlx::query("INSERT INTO jobs (id, workspace, idempotency_key, trace_id, status, head_id, series) VALUES ($1, $2, $3, $4, 'queued', $5, nullif($6, ''))")
             .bind(&state.job_id)
             .bind(&state.workspace)
             .bind(key)
             .bind(&state.trace_id)
             .bind(&first.id)
+            .bind(if fork_of.is_none() { &*state.brief().series } else { "" })
             .execute(&mut *transaction)
             .await?;
         projection::insert_checkpoints(&mut transaction, &[first]).await?;

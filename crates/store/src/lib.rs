@@ -2,10 +2,13 @@
 
 mod blobs;
 mod calls;
+mod deletion;
 mod error;
 mod fingerprints;
+mod guidance;
 mod habits;
 mod jobs;
+pub mod patterns;
 mod projection;
 mod providers;
 mod workspaces;
@@ -26,13 +29,15 @@ use sqlx::{
 pub use blobs::hash;
 pub use calls::Call;
 pub use error::{Result, StoreError};
+pub use guidance::{Guidance, Series};
 pub use jobs::{Accepted, JobRecord};
 pub use providers::Health;
 
 /// Applied in order. A released one is never edited: its checksum is in users' databases.
-const MIGRATIONS: [(&str, &str); 2] = [
+const MIGRATIONS: [(&str, &str); 3] = [
     ("initial", include_str!("../migrations/0001_initial.sql")),
     ("vectors", include_str!("../migrations/0002_vectors.sql")),
+    ("memory", include_str!("../migrations/0003_memory.sql")),
 ];
 const CONNECTIONS: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -32,6 +32,7 @@ pub async fn evaluate(step: &mut Step, node: Node) -> Result<Signal, Failure> {
     let improved = best.is_none_or(|best| flow::is_better(&score, best));
     let signal = if improved && !flow::passes(&score) { Signal::Weak } else { Signal::Ok };
     if best.is_none() {
+        (state.first_score, state.first_passed) = (Some(score.total), flow::passes(&score));
         state.first_findings = score.findings.iter().take(8).cloned().collect();
     }
     draft.score = Some(score);

@@ -11,7 +11,7 @@ mod rules;
 mod score;
 mod verify;
 
-use inkloop_bus::{BusError, Handler, Runtime, Step};
+use inkloop_bus::{BusError, Handler, Refusal, Runtime, Step};
 use inkloop_core::{
     Node, Service,
     flow::{Event, Failure},
@@ -30,7 +30,7 @@ impl Evaluator {
         let own = runtime.clone();
         let score = move |request: ScoreDraft| {
             let scoring = any_text::score(own.clone(), request);
-            async move { scoring.await.map_err(|failure| failure.message) }
+            async move { scoring.await.map_err(|failure| Refusal::Failed(failure.message)) }
         };
         runtime.bus.answer(score).await
     }

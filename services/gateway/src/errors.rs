@@ -18,6 +18,7 @@ impl<T, E: Into<BusError>> OrStatus<T> for std::result::Result<T, E> {
     fn or_status(self) -> Result<T> {
         self.map_err(|error| match error.into() {
             BusError::Store(error) if !error.is_passing() => Status::internal(error.to_string()),
+            BusError::Invalid(message) => invalid(message),
             BusError::Refused(message) => Status::internal(message),
             passing => Status::unavailable(passing.to_string()),
         })

@@ -3,6 +3,7 @@
 mod errors;
 mod jobs;
 mod library;
+mod memory;
 mod server;
 mod system;
 mod uploads;

@@ -1,10 +1,8 @@
-//! Memory and library commands, which the memory service answers.
+//! Library commands, which the memory service answers.
 
 use inkloop_bus::{Ask, clock};
 use inkloop_core::text;
-use inkloop_proto::{
-    self as proto, library_service_server::LibraryService, memory_service_server::MemoryService,
-};
+use inkloop_proto::{self as proto, library_service_server::LibraryService};
 use tonic::{Request, Response};
 
 use crate::{
@@ -16,29 +14,17 @@ use crate::{
 const QUERY_TOKENS: u32 = 1000;
 
 impl Gateway {
-    async fn pass_on<A: Ask>(&self, request: A) -> Reply<A::Reply> {
+    pub(crate) async fn pass_on<A: Ask>(&self, request: A) -> Reply<A::Reply> {
         self.bus.ask(&request).await.or_status().map(Response::new)
     }
 }
 
-fn query(given: &str) -> Result<String> {
+pub(crate) fn query(given: &str) -> Result<String> {
     let query = text::clean(text::head(given, QUERY_TOKENS));
     if query.trim().is_empty() {
         Err(invalid("the query is empty; say what to look for"))
     } else {
         Ok(query)
-    }
-}
-
-#[tonic::async_trait]
-impl MemoryService for Gateway {
-    async fn search_memory(
-        &self,
-        request: Request<proto::SearchMemoryRequest>,
-    ) -> Reply<proto::SearchMemoryResponse> {
-        let request = request.into_inner();
-        let workspace = self.workspace(&request.workspace).await?.name;
-        self.pass_on(proto::SearchMemoryRequest { workspace, brief: query(&request.brief)? }).await
     }
 }
 

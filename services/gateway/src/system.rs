@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use inkloop_core::Service;
-use inkloop_proto::{GetStatusRequest, Part, SystemStatus, system_service_server::SystemService};
+use inkloop_proto::{
+    CheckMemory, GetStatusRequest, Part, SystemStatus, system_service_server::SystemService,
+};
 use tonic::{Request, Response};
 
 use crate::{Gateway, errors::Reply};
@@ -21,7 +23,9 @@ impl Gateway {
                 "the judge {model} gave the same score, {score:.0}, to its last {texts} texts, so it tells nothing; name another under [roles] judge in inkloop.toml"
             )
         };
-        self.store().flat_judges().await.unwrap_or_default().into_iter().map(describe).collect()
+        let judges = self.store().flat_judges().await.unwrap_or_default();
+        let memory = self.bus.ask(&CheckMemory {}).await.unwrap_or_default();
+        judges.into_iter().map(describe).chain(memory.warnings).collect()
     }
 
     async fn open_jobs(&self) -> Option<u32> {
@@ -31,7 +35,7 @@ impl Gateway {
 
 #[tonic::async_trait]
 impl SystemService for Gateway {
-    async fn get_status(&self, _: Request<GetStatusRequest>) -> Reply<SystemStatus> {
+    async fn get_status(&self, request: Request<GetStatusRequest>) -> Reply<SystemStatus> {
         let service = async |&service: &Service| Part {
             name: service.to_string(),
             up: self.bus.is_up(service).await,
@@ -55,7 +59,11 @@ impl SystemService for Gateway {
             ready: parts.iter().all(|part| part.up || !part.expected),
             open_jobs: open_jobs.unwrap_or_default(),
             version: env!("CARGO_PKG_VERSION").into(),
-            warnings: if open_jobs.is_some() { self.warnings().await } else { Vec::new() },
+            warnings: if open_jobs.is_some() && request.get_ref().thorough {
+                self.warnings().await
+            } else {
+                Vec::new()
+            },
             parts,
         }))
     }

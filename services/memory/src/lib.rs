@@ -1,63 +1,75 @@
-//! The memory service: experiences, the archive and the library.
+//! The memory service: experiences, notes, the archive and the library.
 
-mod calibration;
+mod archive;
+mod books;
+mod embedding;
+mod error;
 mod experiences;
-#[cfg(feature = "index")]
 pub mod index;
-#[cfg(feature = "lessons")]
 pub mod lessons;
 mod library;
-#[cfg(feature = "notes")]
 pub mod notes;
+mod reindex;
+mod remember;
 mod search;
-#[cfg(feature = "situation")]
 pub mod situation;
-mod vectors;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use inkloop_bus::{Bus, BusError, Handler, Step, calls};
+use inkloop_bus::{Bus, BusError, Handler, Step};
 use inkloop_core::{
     Node, Service, Signal,
     flow::{Event, Failure},
 };
-use inkloop_models::{Caller, Embedder, ModelError};
+use inkloop_models::{Caller, Embedder};
 use inkloop_proto as proto;
-use inkloop_store::{Store, StoreError};
+use inkloop_store::Store;
+use tokio::sync::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::vectors::ExactScan;
+pub use error::MemoryError;
+
+use crate::{error::Result, index::Index, notes::Book, situation::Reader};
+
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub qdrant_url: Option<String>,
+    pub qdrant_key: Option<String>,
+    /// The entries that MEMORY.md and USER.md hold, if not the usual number.
+    pub memory_notes: Option<usize>,
+    pub user_notes: Option<usize>,
+}
 
 #[derive(Clone)]
 pub struct Memory {
     store: Store,
     embedder: Arc<dyn Embedder>,
-    index: Arc<ExactScan>,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum MemoryError {
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error(transparent)]
-    Embedder(#[from] ModelError),
-}
-
-type Result<T> = std::result::Result<T, MemoryError>;
-
-impl From<sqlx::Error> for MemoryError {
-    fn from(error: sqlx::Error) -> Self {
-        Self::Store(error.into())
-    }
+    reader: Arc<Reader>,
+    index: Arc<dyn Index>,
+    options: Arc<Options>,
+    /// A change to experiences holds one connection while it searches with another, so a process
+    /// makes one at a time and never runs its pool dry.
+    changing: Arc<Mutex<()>>,
 }
 
 impl Memory {
-    pub fn new(store: Store, embedder: Arc<dyn Embedder>) -> Self {
-        Self { index: Arc::new(ExactScan::new(store.clone(), embedder.name())), store, embedder }
+    /// Uses no network.
+    pub fn new(store: Store, embedder: Arc<dyn Embedder>, options: Options) -> Result<Self> {
+        let (url, key) = (options.qdrant_url.as_deref(), options.qdrant_key.as_deref());
+        Ok(Self {
+            index: index::open(&store, embedder.name(), url, key)?,
+            reader: Arc::new(Reader::new(embedder.clone())),
+            options: Arc::new(options),
+            changing: Arc::default(),
+            store,
+            embedder,
+        })
     }
 
-    /// Answers other services until the handles are dropped.
-    pub async fn answer_asks(
+    /// Answers other services, and keeps memory up, until the handles are dropped.
+    pub async fn start(
         &self,
         bus: &Bus,
     ) -> std::result::Result<Vec<AbortOnDropHandle<()>>, BusError> {
@@ -73,19 +85,62 @@ impl Memory {
                 }),*]
             };
         }
-        Ok(answer! {
+        let mut handles = answer! {
             SearchMemoryRequest => search_memory,
+            ListExperiencesRequest => list_experiences,
+            AddExperienceRequest => add_experience,
+            ImportExperiencesRequest => import_experiences,
+            ForgetExperienceRequest => forget_experience,
+            ConsolidateMemoryRequest => consolidate_memory,
+            ReindexMemoryRequest => reindex,
+            CalibrateMemoryRequest => calibrate,
+            CheckMemory => check,
+            GetNotesRequest => get_notes,
+            EditNotesRequest => edit_notes,
+            SearchJobsRequest => search_jobs,
+            ForgetJob => forget_job,
             HasPassages => has_passages,
             FindPassages => find_passages,
             SearchLibraryRequest => search_library,
             IndexDocument => index_document,
             ListDocumentsRequest => list_documents,
             RemoveDocumentsRequest => remove_documents,
-        })
+        };
+        handles.push(AbortOnDropHandle::new(tokio::spawn(self.clone().keep_up())));
+        Ok(handles)
     }
 
-    async fn embed_one(&self, text: &str, caller: &Caller) -> Result<Vec<f32>> {
-        Ok(self.embedder.embed(&[text.to_owned()], caller).await?.pop().unwrap_or_default())
+    async fn keep_up(self) {
+        loop {
+            tokio::time::sleep(UPKEEP_INTERVAL).await;
+            let upkeep = async {
+                self.index.catch_up().await?;
+                self.consolidate_when_due().await
+            };
+            if let Err(error) = upkeep.await {
+                tracing::warn!(%error, "memory's upkeep is put off");
+            }
+        }
+    }
+
+    fn limit(&self, book: Book) -> usize {
+        let set =
+            if book == Book::Memory { self.options.memory_notes } else { self.options.user_notes };
+        set.unwrap_or(book.default_limit())
+    }
+
+    async fn recall_for(&self, step: &mut Step) -> Result<()> {
+        let caller = step.caller();
+        let state = &mut step.state;
+        let found = self.recall(&state.workspace, state.brief(), &caller).await?;
+        let without_text = |recalled| proto::Recalled {
+            lesson: String::new(),
+            problem: String::new(),
+            ..recalled
+        };
+        state.recalled = found.recalled.into_iter().map(without_text).collect();
+        state.degraded.extend(found.warnings.iter().map(|warning| format!("recall: {warning}")));
+        Ok(())
     }
 }
 
@@ -102,22 +157,12 @@ impl Handler for Memory {
 
     async fn run(&self, node: Node, step: &mut Step) -> std::result::Result<Event, Failure> {
         let done = match node {
-            Node::Recall => {
-                let recalled = self
-                    .recall(&step.state.workspace, &step.state.brief().text, &step.caller())
-                    .await;
-                recalled.map(|recalled| step.state.recalled = recalled)
-            }
+            Node::Recall => self.recall_for(step).await,
             Node::Remember if step.state.trial => Ok(()),
-            Node::Remember => self.remember(&step.state, &step.caller()).await,
+            Node::Remember => self.remember(step).await,
             other => return Err(Failure::misrouted(other)),
         };
-        match done {
-            Ok(()) => Ok(Event::Done(Signal::Ok)),
-            Err(MemoryError::Store(error)) => Err(error.into()),
-            Err(MemoryError::Embedder(error)) => {
-                Err(calls::failure(error, step.state.attempt().made))
-            }
-        }
+        done.map(|()| Event::Done(Signal::Ok))
+            .map_err(|error| error.failure(step.state.attempt().made))
     }
 }

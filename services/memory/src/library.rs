@@ -6,13 +6,17 @@ use inkloop_models::Caller;
 use inkloop_proto::{self as proto, Document, JobState, Passage};
 use sqlx::PgConnection;
 
-use crate::{Memory, Result, vectors};
+use crate::{
+    Memory, Result,
+    index::{self, Space},
+    remember::hold_job,
+};
 
 const PAGE: usize = 500;
 
 enum Owner<'a> {
     Document(i64),
-    Job(&'a str),
+    Job(&'a JobState),
 }
 
 impl Memory {
@@ -21,14 +25,14 @@ impl Memory {
         request: proto::IndexDocument,
     ) -> Result<proto::AddDocumentResponse> {
         let proto::IndexDocument { workspace, name, title, blob_owner, blob } = request;
-        let known: Option<(bool, i32, String)> =
-            sqlx::query_as("SELECT hash = $3 AND embedder = $4, passages, read_on FROM documents WHERE workspace = $1 AND name = $2")
-                .bind(&workspace)
-                .bind(&name)
-                .bind(&blob)
-                .bind(self.embedder.name())
-                .fetch_optional(self.store.pool())
-                .await?;
+        let known: Option<(bool, i32, String)> = sqlx::query_as(
+            "SELECT hash = $3, passages, read_on FROM documents WHERE workspace = $1 AND name = $2",
+        )
+        .bind(&workspace)
+        .bind(&name)
+        .bind(&blob)
+        .fetch_optional(self.store.pool())
+        .await?;
         if let Some((true, passages, date)) = known {
             return Ok(changed(
                 "unchanged",
@@ -49,22 +53,20 @@ impl Memory {
         // The old version stays searchable until the new one is whole.
         let mut transaction = self.store.pool().begin().await?;
         let id: i64 = sqlx::query_scalar(
-            "INSERT INTO documents (workspace, name, title, hash, embedder, passages, read_on) VALUES ($1, $2, $3, $4, $5, $6, $7)
-             ON CONFLICT (workspace, name) DO UPDATE SET title = $3, hash = $4, embedder = $5, passages = $6, read_on = $7 RETURNING id",
+            "INSERT INTO documents (workspace, name, title, hash, passages, read_on) VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (workspace, name) DO UPDATE SET title = $3, hash = $4, passages = $5, read_on = $6 RETURNING id",
         )
         .bind(&workspace)
         .bind(&name)
         .bind(&title)
         .bind(&blob)
-        .bind(self.embedder.name())
         .bind(passages.len() as i32)
         .bind(&whole.date)
         .fetch_one(&mut *transaction)
         .await?;
-        sqlx::query("DELETE FROM passages WHERE document_id = $1")
-            .bind(id)
-            .execute(&mut *transaction)
-            .await?;
+        let old = sqlx::query_scalar("SELECT id FROM passages WHERE document_id = $1").bind(id);
+        let old = old.fetch_all(&mut *transaction).await?;
+        remove_passages(&mut transaction, &workspace, &old).await?;
         self.insert_passages(
             &mut transaction,
             &workspace,
@@ -104,16 +106,22 @@ impl Memory {
         &self,
         request: proto::RemoveDocumentsRequest,
     ) -> Result<proto::RemoveDocumentsResponse> {
-        let removed: i64 = sqlx::query_scalar(
-            "WITH own AS (DELETE FROM documents WHERE workspace = $1 AND (name = $2 OR starts_with(name, rtrim($2, '/') || '/')) RETURNING name),
-                  gathered AS (DELETE FROM passages WHERE workspace = $1 AND job_id IS NOT NULL AND source = $2 RETURNING source)
-             SELECT count(*) FROM (SELECT name FROM own UNION SELECT source COLLATE \"C\" FROM gathered) AS names",
-        )
-        .bind(&request.workspace)
-        .bind(&request.name)
-        .fetch_one(self.store.pool())
-        .await?;
-        Ok(proto::RemoveDocumentsResponse { removed: removed as u32 })
+        let (workspace, mut transaction) = (&request.workspace, self.store.pool().begin().await?);
+        let documents: Vec<i64> = sqlx::query_scalar(
+            "SELECT id FROM documents WHERE workspace = $1 AND (name = $2 OR starts_with(name, rtrim($2, '/') || '/')) FOR UPDATE",
+).bind(workspace).bind(&request.name).fetch_all(&mut *transaction).await?;
+        let passages: Vec<i64> = sqlx::query_scalar(
+            "SELECT id FROM passages WHERE workspace = $1 AND (document_id = ANY($2) OR (job_id IS NOT NULL AND source = $3))",
+).bind(workspace).bind(&documents).bind(&request.name).fetch_all(&mut *transaction).await?;
+        remove_passages(&mut transaction, workspace, &passages).await?;
+        sqlx::query("DELETE FROM documents WHERE id = ANY($1)")
+            .bind(&documents)
+            .execute(&mut *transaction)
+            .await?;
+        transaction.commit().await?;
+        Ok(proto::RemoveDocumentsResponse {
+            removed: documents.len().max(passages.len().min(1)) as u32,
+        })
     }
 
     /// Keeps a job's new material for later jobs, with the date on which it was read.
@@ -125,28 +133,39 @@ impl Memory {
             return Ok(());
         }
         let vectors = self.embed_passages(&passages, caller).await?;
-        let mut connection = self.store.pool().acquire().await?;
+        let mut transaction = self.store.pool().begin().await?;
+        if !hold_job(&mut transaction, &state.job_id).await? {
+            return Ok(());
+        }
+        // Jobs that gathered the same passages in another order would deadlock.
+        let turn =
+            sqlx::query("SELECT pg_advisory_xact_lock(hashtext('inkloop.gathered'), hashtext($1))");
+        turn.bind(&state.workspace).execute(&mut *transaction).await?;
+        let uploads = state.sources.iter().filter(|source| source.url.is_empty());
+        let (names, versions): (Vec<_>, Vec<_>) =
+            uploads.map(|source| (&*source.name, &*source.blob)).unzip();
+        let outdated: Vec<i64> = sqlx::query_scalar(
+            "SELECT id FROM passages JOIN unnest($2::text[], $3::text[]) AS upload (name, hash) ON source = name AND version <> hash
+             WHERE workspace = $1 AND job_id < $4",
+).bind(&state.workspace).bind(names).bind(versions).bind(&state.job_id).fetch_all(&mut *transaction).await?;
+        sqlx::query("DELETE FROM passages WHERE id = ANY($1)")
+            .bind(&outdated)
+            .execute(&mut *transaction)
+            .await?;
         self.insert_passages(
-            &mut connection,
+            &mut transaction,
             &state.workspace,
-            Owner::Job(&state.job_id),
+            Owner::Job(state),
             &passages,
             &vectors,
         )
-        .await
+        .await?;
+        index::remove(&mut transaction, &state.workspace, &[Space::Passage], &outdated).await?;
+        Ok(transaction.commit().await?)
     }
 
     async fn embed_passages(&self, passages: &[Passage], caller: &Caller) -> Result<Vec<Vec<f32>>> {
-        let mut vectors = Vec::new();
-        // In turns, so that a large document does not keep running jobs from the embedder.
-        for batch in passages.chunks(64) {
-            vectors.extend(
-                self.embedder
-                    .embed(&batch.iter().map(Passage::searchable).collect::<Vec<_>>(), caller)
-                    .await?,
-            );
-        }
-        Ok(vectors)
+        self.embed(&passages.iter().map(Passage::searchable).collect::<Vec<_>>(), caller).await
     }
 
     async fn insert_passages(
@@ -159,30 +178,43 @@ impl Memory {
     ) -> Result<()> {
         let (document, job) = match owner {
             Owner::Document(id) => (Some(id), None),
-            Owner::Job(id) => (None, Some(id)),
+            Owner::Job(state) => (None, Some(state)),
         };
+        let mut stored = Vec::new();
         for (passage, vector) in passages.iter().zip(vectors) {
-            sqlx::query(
-                "INSERT INTO passages (workspace, document_id, job_id, source, title, heading, text, read_on, terms, embedder, vector)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-                 ON CONFLICT (workspace, md5(source), md5(text)) WHERE job_id IS NOT NULL DO UPDATE SET read_on = $8",
+            let upload = job.and_then(|state| {
+                state.sources.iter().find(|source| source.name == passage.source)
+            });
+            let id: i64 = sqlx::query_scalar( "INSERT INTO passages (workspace, document_id, job_id, source, title, heading, text, read_on, terms, version)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+                 ON CONFLICT (workspace, md5(source), md5(text)) WHERE job_id IS NOT NULL DO UPDATE SET read_on = $8 RETURNING id",
             )
             .bind(workspace)
             .bind(document)
-            .bind(job)
+            .bind(job.map(|state| &state.job_id))
             .bind(&passage.source)
             .bind(&passage.title)
             .bind(&passage.heading)
             .bind(&passage.text)
             .bind(&passage.date)
             .bind(inkloop_documents::terms(&passage.searchable()))
-            .bind(self.embedder.name())
-            .bind(vectors::to_bytes(vector))
-            .execute(&mut *connection)
-            .await?;
+            .bind(upload.map_or("", |source| &source.blob)).fetch_one(&mut *connection).await?;
+            stored.push((id, vector.clone()));
         }
-        Ok(())
+        Ok(index::put(connection, workspace, Space::Passage, self.embedder.name(), &stored).await?)
     }
+}
+
+pub async fn remove_passages(
+    connection: &mut PgConnection,
+    workspace: &str,
+    ids: &[i64],
+) -> Result<()> {
+    sqlx::query("DELETE FROM passages WHERE id = ANY($1)")
+        .bind(ids)
+        .execute(&mut *connection)
+        .await?;
+    Ok(index::remove(connection, workspace, &[Space::Passage], ids).await?)
 }
 
 fn changed(change: &str, document: Document) -> proto::AddDocumentResponse {

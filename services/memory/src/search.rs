@@ -7,7 +7,7 @@ use inkloop_proto::{self as proto, Passage};
 
 use crate::{
     Memory, Result,
-    vectors::{self, Table},
+    index::{self, Space},
 };
 
 /// From each of meaning and keywords, before they are ranked together.
@@ -23,7 +23,7 @@ struct Search<'a> {
     limit: usize,
 }
 
-type Row = (String, String, String, String, String, bool, Option<Vec<u8>>);
+type Row = (i64, String, String, String, String, String, bool);
 
 impl Memory {
     pub(crate) async fn has_passages(
@@ -101,8 +101,9 @@ impl Memory {
         queries: &[String],
         caller: &Caller,
     ) -> Result<Vec<Vec<f32>>> {
-        match self.index.refresh(Table::Passages, workspace).await? {
-            true => Ok(self.embedder.embed(queries, caller).await?),
+        match index::any(self.store.pool(), workspace, Space::Passage, self.embedder.name()).await?
+        {
+            true => self.embed(queries, caller).await,
             false => Ok(Vec::new()),
         }
     }
@@ -111,7 +112,7 @@ impl Memory {
         let Search { workspace, query, vector, library_only, limit } = search;
         let near = match vector {
             Some(vector) => {
-                self.index.nearest(Table::Passages, workspace, vector, CANDIDATES).await
+                self.index.nearest(workspace, Space::Passage, vector, CANDIDATES).await?
             }
             None => Vec::new(),
         };
@@ -120,7 +121,7 @@ impl Memory {
             "WITH hits AS (SELECT p.id, 1.0 / count(*) OVER (PARTITION BY term) AS weight
                            FROM unnest($3::text[]) AS term JOIN passages p ON p.terms @> ARRAY[term] AND p.workspace = $1),
                   worded AS (SELECT id FROM hits GROUP BY id ORDER BY sum(weight) DESC, id DESC LIMIT $4)
-             SELECT source, title, heading, text, read_on, job_id IS NULL, CASE WHEN embedder = $6 THEN vector END FROM passages
+             SELECT id, source, title, heading, text, read_on, job_id IS NULL FROM passages
              WHERE workspace = $1 AND id = ANY($2 || ARRAY(SELECT id FROM worded)) AND (job_id IS NULL OR NOT $5)
              ORDER BY job_id IS NULL DESC, id DESC",
         )
@@ -129,12 +130,21 @@ impl Memory {
         .bind(inkloop_documents::terms(query))
         .bind(CANDIDATES as i64)
         .bind(library_only)
-        .bind(self.embedder.name())
         .fetch_all(self.store.pool())
         .await?;
 
-        let (passages, cosines): (Vec<_>, Vec<_>) =
-            rows.into_iter().map(|row| candidate(row, vector)).unzip();
+        let ids: Vec<_> = rows.iter().map(|row| row.0).collect();
+        let stored =
+            index::get(self.store.pool(), workspace, Space::Passage, self.embedder.name(), &ids)
+                .await?;
+        let nearness = |id| {
+            vector
+                .zip(stored.get(id))
+                .filter(|(a, b)| a.len() == b.len())
+                .map(|(a, b)| cosine(a, b))
+        };
+        let cosines: Vec<_> = ids.iter().map(nearness).collect();
+        let passages: Vec<_> = rows.into_iter().map(passage).collect();
         let texts: Vec<_> = passages.iter().map(Passage::searchable).collect();
         let keyword = KeywordIndex::new(texts.iter().map(String::as_str)).scores(query);
         let meaning: Vec<_> = cosines.iter().map(|cosine| cosine.unwrap_or_default()).collect();
@@ -147,12 +157,7 @@ impl Memory {
     }
 }
 
-fn candidate(
-    (source, title, heading, text, date, in_library, stored): Row,
-    query: Option<&[f32]>,
-) -> (Passage, Option<f32>) {
+fn passage((_, source, title, heading, text, date, in_library): Row) -> Passage {
     let origin = if in_library { Origin::Library } else { Origin::Earlier }.to_string();
-    let cosine =
-        query.zip(stored).map(|(query, stored)| cosine(query, &vectors::from_bytes(&stored)));
-    (Passage { source, title, heading, text, date, origin }, cosine)
+    Passage { source, title, heading, text, date, origin }
 }

@@ -8,6 +8,8 @@ const FORMAT: i32 = 1;
 pub struct Cache<'a> {
     pub store: &'a Store,
     pub workspace: &'a str,
+    /// What it stores is erased with it.
+    pub job: &'a str,
 }
 
 impl Cache<'_> {
@@ -27,13 +29,15 @@ impl Cache<'_> {
 
     pub async fn put(&self, key: &str, value: &impl Serialize) -> Result<()> {
         sqlx::query(
-            "INSERT INTO web_cache (workspace, key, format, body) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (workspace, key) DO UPDATE SET format = $3, body = $4, fetched_at = now()",
+            "INSERT INTO web_cache (workspace, key, format, body, job_id) SELECT $1, $2, $3, $4, $5
+             WHERE NOT EXISTS (SELECT FROM tombstones WHERE job_id = $5)
+             ON CONFLICT (workspace, key) DO UPDATE SET format = $3, body = $4, job_id = $5, fetched_at = now()",
         )
         .bind(self.workspace)
         .bind(hash(key.as_bytes()))
         .bind(FORMAT)
         .bind(serde_json::json!(value).to_string())
+.bind(self.job)
         .execute(self.store.pool())
         .await?;
         Ok(())

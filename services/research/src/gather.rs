@@ -21,7 +21,11 @@ const QUERY_TOKENS: u32 = 100;
 impl Research {
     pub(crate) async fn gather(&self, step: &mut Step) -> Result<Signal, Failure> {
         let (queries, most) = (queries(step), quota(step));
-        let provider = if step.may_use(Tool::Web) { step.choose(&self.search) } else { None };
+        let provider = if step.may_use(Tool::Web) {
+            step.choose(&self.search, |provider| provider.name().to_string())
+        } else {
+            None
+        };
         let (supplied, found, stored) = tokio::join!(
             async {
                 if step.may_use(Tool::Sources) {
@@ -128,7 +132,15 @@ async fn stored_passages(
         keywords_only: step.is_offline(),
     };
     match step.bus().ask(&request).await {
-        Ok(reply) => Ok(reply.passages),
+        Ok(mut reply) => {
+            // What an earlier job read of a source that this one brings may be out of date.
+            let is_brought =
+                |name: &str| step.state.sources.iter().any(|source| source.name == name);
+            reply.passages.retain(|found| {
+                found.origin != Origin::Earlier.name() || !is_brought(&found.source)
+            });
+            Ok(reply.passages)
+        }
         Err(_) if step.is_offline() => Ok(Vec::new()),
         Err(error) => Err(error.into()),
     }

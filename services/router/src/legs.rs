@@ -7,6 +7,7 @@ use inkloop_proto::{Brief, Leg};
 const SHORT_WORDS: u32 = 300;
 /// Up to here, even a complex one is.
 const TINY_WORDS: u32 = 150;
+const ONE_REPLY_WORDS: u32 = 700;
 const COMPLEX_BRIEF_WORDS: usize = 200;
 const MANY_KEYWORDS: usize = 6;
 const MANY_SOURCES: usize = 4;
@@ -27,6 +28,12 @@ pub fn plan(intents: &[Intent], brief: &Brief, sources: usize, on_cpu: bool) -> 
         Leg { intent: intent.to_string(), words, deep }
     };
     intents.iter().enumerate().map(leg).collect()
+}
+
+/// Between these sizes, a piece can be written either in one go or from an outline.
+pub fn has_a_choice_of_depth(leg: &Leg) -> bool {
+    leg.intent.parse().is_ok_and(Intent::is_published)
+        && (TINY_WORDS + 1..=ONE_REPLY_WORDS).contains(&leg.words)
 }
 
 /// The built-in model writes a few words a second, so it is asked for fewer.

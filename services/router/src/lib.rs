@@ -1,5 +1,6 @@
 //! The router service: decides a job's intents and depth, and what to turn to when a node fails.
 
+mod briefing;
 mod legs;
 
 use inkloop_bus::{
@@ -48,10 +49,9 @@ async fn route(step: &mut Step) -> Result<Signal, Failure> {
         intents.push(if step.is_offline() { Intent::Article } else { classify(step).await? });
     }
     let on_cpu = step.profile(Role::Write).built_in;
-    let legs = legs::plan(&intents, step.state.brief(), step.state.sources.len(), on_cpu);
+    let mut legs = legs::plan(&intents, step.state.brief(), step.state.sources.len(), on_cpu);
+    briefing::consult(step, &mut legs).await?;
     step.state.route = Some(Route { legs });
-    let model = &step.profile(Role::Write).name;
-    step.state.known_habit = Some(step.store().length_habit(&step.state, model).await?);
 
     if text::estimate_tokens(&step.state.brief().text) > step.brief_room(Role::Write) {
         let note = "route: the brief is too long for the model, which saw its start and end; pass long material with --source";

@@ -9,7 +9,7 @@ use regex::Regex;
 static PREAMBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)^(?:(?:sure|certainly|of course|absolutely|okay)(?: thing)?[!.]$",
-        r"|(?:sure|certainly|of course|absolutely|okay)[,!.].{0,40}\b(?:here(?: is|[’']s| are| you go)|below is|I[’']ll|I will|I can)\b.{0,200}$",
+        r"|(?:sure|certainly|of course|absolutely|okay)[,!.].{0,40}\b(?:here(?: is| it is|[’']s| are| you go)|below is|I[’']ll|I will|I can)\b.{0,200}$",
         r"|(?:here is|here[’']s|below is) .{0,80}\b(?:article|post|section|draft|version|text|piece|report|answer|essay|rewrite|continuation)\b.{0,120}:$",
         r"|(?:好的|当然|当然可以|没问题)[！。!]$",
         r"|(?:好的|当然|没问题).{0,20}(?:以下|下面|这是|为[您你]|我来|我将).{0,80}$",

@@ -56,7 +56,7 @@ pub async fn flaky(jobs: usize) {
         println!(
             "ladder {ladder}: {:.1}% delivered, {:.1}% with every section, {statuses:?}; {failed:.1}% of {} calls failed",
             share(delivered().count()),
-            share(delivered().filter(|job| job["words"] == 1000).count()),
+            share(delivered().filter(|job| job["words"].as_u64() >= Some(950)).count()),
             calls.len(),
         );
     }

@@ -5,6 +5,7 @@ pub mod chaos;
 mod cluster;
 pub mod model;
 mod process;
+pub mod qdrant;
 pub mod site;
 mod world;
 

@@ -87,11 +87,6 @@ impl Models {
             Role::Reflect => &self.reflect,
         }
     }
-
-    pub(super) fn at(&self, role: Role, option: u32) -> &Arc<Provider> {
-        let chain = self.chain(role);
-        &chain[(option as usize).min(chain.len() - 1)]
-    }
 }
 
 /// Probes grow rarer as an outage goes on.
@@ -100,6 +95,12 @@ fn probe_interval(health: Health) -> Duration {
 }
 
 impl Step {
+    pub(super) fn provider(&self, role: Role, option: u32) -> &Arc<Provider> {
+        let chain = self.runtime.models.chain(role);
+        let ordered = self.in_order(chain, |provider| provider.model.profile().name.clone());
+        ordered[(option as usize).min(chain.len() - 1)]
+    }
+
     /// Calls the model that the ladder has come to, or the first after it that is not down.
     pub(super) async fn call_chain(
         &mut self,
@@ -107,21 +108,20 @@ impl Step {
         request: &mut ChatRequest,
         unpaid: &mut Unpaid<'_>,
     ) -> Result<(Arc<Provider>, ChatReply), Failure> {
-        let models = self.runtime.models.clone();
-        let options = models.chain(role).len() as u32;
+        let options = self.runtime.models.chain(role).len() as u32;
         let mut option = self
             .meter
             .chain
             .map_or(self.state.attempt().option, |(option, _)| option)
             .min(options - 1);
         loop {
-            let provider = models.at(role, option);
+            let provider = self.provider(role, option).clone();
             self.meter.chain = Some((option, options));
             self.meter.model.clone_from(&provider.model.profile().name);
             if let Some(reply) =
-                self.call_provider(provider, request, unpaid, option + 1 < options).await?
+                self.call_provider(&provider, request, unpaid, option + 1 < options).await?
             {
-                return Ok((provider.clone(), reply));
+                return Ok((provider, reply));
             }
             option += 1;
         }

@@ -96,11 +96,12 @@ impl Step {
         let output = Output::Structured {
             name: prompt.name.into(),
             schema,
-            plain: self.state.attempt().plain,
+            plain: self.state.attempt().plain
+                || self.is_hinted(&self.profile(role).name, |hint| hint.plain),
         };
         // A truncated answer is worthless, so a later attempt gets twice the room.
         let tokens = tokens << self.state.attempt().made.min(1);
-        let request = self.request(role, &prompt, output, tokens, STRUCTURED_TEMPERATURE)?;
+        let request = self.request(role, &prompt, output, tokens, STRUCTURED_TEMPERATURE).await?;
         self.call(role, request, |text, _| match serde_json::from_str::<A>(text) {
             Ok(answer) if is_usable(&answer) => Ok(answer),
             Ok(_) => Err("its answer was empty or out of range".into()),
@@ -117,7 +118,7 @@ impl Step {
         tokens: u32,
     ) -> Result<Prose, Failure> {
         prompt.values["words"] = words.into();
-        let request = self.request(Role::Write, &prompt, output, tokens, PROSE_TEMPERATURE)?;
+        let request = self.request(Role::Write, &prompt, output, tokens, PROSE_TEMPERATURE).await?;
         self.call(Role::Write, request, |text, truncated| match text::count_words(text) {
             0 => Err("its reply was blank".into()),
             _ => Ok(Prose { text: text.trim().to_owned(), truncated }),
@@ -125,15 +126,15 @@ impl Step {
         .await
     }
 
-    fn request(
-        &self,
+    async fn request(
+        &mut self,
         role: Role,
         prompt: &Prompt,
         output: Output,
         max_tokens: u32,
         temperature: f32,
     ) -> Result<ChatRequest, Failure> {
-        let (system, user) = self.render(role, prompt)?;
+        let (system, user) = self.render(role, prompt).await?;
         Ok(ChatRequest {
             caller: self.caller(),
             system,

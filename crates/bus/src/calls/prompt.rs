@@ -19,7 +19,7 @@ const BUILT_IN_PROMPT_TOKENS: u32 = 900;
 impl Step {
     /// The model that the ladder has come to.
     pub fn profile(&self, role: Role) -> &Profile {
-        self.runtime.models.at(role, self.state.attempt().option).model.profile()
+        self.provider(role, self.state.attempt().option).model.profile()
     }
 
     /// The tokens that a prompt may spend on material, the brief aside.
@@ -37,8 +37,20 @@ impl Step {
         (self.profile(role).context_tokens / 3) >> self.state.attempt().shrink
     }
 
+    /// The tokens that a prompt may spend on MEMORY.md and USER.md.
+    pub fn notes_room(&self, role: Role) -> u32 {
+        (self.profile(role).context_tokens / 3) >> self.state.attempt().shrink
+    }
+
     /// The system message and the user's.
-    pub(super) fn render(&self, role: Role, prompt: &Prompt) -> Result<(String, String), Failure> {
+    pub(super) async fn render(
+        &mut self,
+        role: Role,
+        prompt: &Prompt,
+    ) -> Result<(String, String), Failure> {
+        if self.guidance.is_none() && role != Role::Judge {
+            self.guidance = Some(self.store().guidance(&self.state).await?);
+        }
         let asked = self.state.brief();
         let mut values = prompt.values.clone();
         values["brief"] = json!(asked);
@@ -48,13 +60,16 @@ impl Step {
             if brief::counts_characters(&asked.lang) { "字" } else { "words" }.into();
         values["intent"] = self.intent().name().into();
         values["rules"] = json!(self.playbook.rules());
-        let mut left = self.room(role) / 6;
-        let fits = |phrase: &&String| {
-            left.checked_sub(text::estimate_tokens(phrase) + 1).map(|rest| left = rest).is_some()
-        };
-        values["banned"] =
-            json!(self.state.rubric().banned.iter().take_while(fits).collect::<Vec<_>>());
-        values["lessons"] = json!(self.state.recalled);
+        values["banned"] = json!(within(self.state.rubric().banned.iter(), self.room(role) / 6));
+        if let Some(guidance) = &self.guidance {
+            values["lessons"] = json!(guidance.lessons);
+            values["team_notes"] = json!(within(guidance.notes.iter(), self.notes_room(role)));
+            if let Some(series) = &guidance.series {
+                let mut parts = within(series.parts.iter().rev(), self.room(role) / 3);
+                parts.reverse();
+                values["series"] = json!({"goal": series.goal, "parts": parts});
+            }
+        }
         let render = |name: &str| {
             self.playbook
                 .render(&self.state.cursor().graph, name, &values)
@@ -62,6 +77,14 @@ impl Step {
         };
         Ok((render(&format!("system.{role}"))?, render(prompt.name)?))
     }
+}
+
+/// The first lines that fit.
+fn within<'a>(lines: impl Iterator<Item = &'a String>, mut room: u32) -> Vec<&'a String> {
+    let fits = |line: &&String| {
+        room.checked_sub(text::estimate_tokens(line) + 1).map(|rest| room = rest).is_some()
+    };
+    lines.take_while(fits).collect()
 }
 
 /// As many of these passages as fit, taken in the order given, as a prompt's `passages`.

@@ -6,7 +6,7 @@ use async_nats::jetstream::{AckKind, Message};
 use inkloop_core::flow;
 use inkloop_proto::Checkpoint;
 
-use super::Worker;
+use super::{Worker, observe::observe};
 use crate::{BusError, Entry, Result, clock, dispatch::Dispatch, topology::ACK_WAIT};
 
 /// After an outage, or a checkpoint that this build cannot read.
@@ -54,6 +54,12 @@ impl Worker {
             return Ok(AckKind::Nak(Some(Duration::from_millis(early))));
         }
 
+        // A part of a series waits its turn, and looks again the sooner the nearer that is.
+        if head.position == 0
+            && let ahead @ 1.. = bus.store().open_parts_before(head.state()).await?
+        {
+            return Ok(AckKind::Nak(Some(TRY_LATER * ahead.min(60) / 2)));
+        }
         let next = tokio::select! {
             next = self.attempt(&head, redelivered) => next?,
             () = self.until_ended(&dispatch.job) => return Ok(AckKind::Ack),
@@ -63,7 +69,12 @@ impl Worker {
             }
         };
         match self.append(&next, dispatch.sequence).await? {
-            Some(sequence) => bus.dispatch(&next, sequence).await.map(|()| AckKind::Ack),
+            Some(sequence) => {
+                if let Err(error) = observe(bus.store(), &head, &next).await {
+                    tracing::debug!(%error, "a pattern went unrecorded");
+                }
+                bus.dispatch(&next, sequence).await.map(|()| AckKind::Ack)
+            }
             None => self.settle(dispatch).await,
         }
     }

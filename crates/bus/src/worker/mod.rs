@@ -2,6 +2,7 @@
 
 mod attempt;
 mod delivery;
+mod observe;
 
 use std::{
     collections::HashSet,

@@ -33,6 +33,15 @@ pub enum Jobs {
         #[arg(long)]
         strict: bool,
     },
+    /// Find jobs of any status by meaning and keywords
+    Search {
+        query: String,
+        /// At most this many, up to 50
+        #[arg(long, default_value_t = 10, value_name = "N")]
+        limit: u32,
+    },
+    /// Erase a job, running or not, and all that was kept of its text
+    Delete { id: String },
     /// Every step, with its climbs of the recovery ladder
     Trace { id: String },
     /// End a job, and keep its finished sections

@@ -64,6 +64,9 @@ pub enum Command {
     /// What earlier jobs have taught
     #[command(subcommand)]
     Memory(Memory),
+    /// MEMORY.md and USER.md, which every job sees
+    #[command(subcommand)]
+    Notes(Notes),
     /// Run the whole system on this machine, in the foreground
     Up {
         /// Leave a service to `inkloop serve` (repeatable)

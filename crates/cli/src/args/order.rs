@@ -17,6 +17,9 @@ pub struct Order {
     /// article, report, answer or code [default: read from the brief]
     #[arg(long)]
     pub intent: Option<String>,
+    /// Jobs of one series run in order; each sees its goal and the earlier parts
+    #[arg(long, value_name = "NAME")]
+    pub series: Option<String>,
     /// Sending the same key again gives the same job
     #[arg(long, value_name = "IDEMPOTENCY_KEY")]
     pub key: Option<String>,

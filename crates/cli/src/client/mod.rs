@@ -7,7 +7,10 @@ mod progress;
 use std::time::Duration;
 
 use inkloop_core::Service;
-use inkloop_proto::{MAX_MESSAGE_BYTES, job_service_client::JobServiceClient};
+use inkloop_proto::{
+    MAX_MESSAGE_BYTES, job_service_client::JobServiceClient,
+    memory_service_client::MemoryServiceClient,
+};
 use inkloop_stack::{Home, Lease, Need, Record};
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 
@@ -55,6 +58,10 @@ impl<'a> Session<'a> {
 
     pub fn jobs(&self) -> JobServiceClient<Channel> {
         JobServiceClient::new(self.channel.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub fn memory(&self) -> MemoryServiceClient<Channel> {
+        MemoryServiceClient::new(self.channel.clone())
     }
 
     /// Whether the stack goes when this command does.

@@ -77,8 +77,9 @@ async fn warnings(settings: &Settings) -> Vec<String> {
         return Vec::new();
     }
     let Ok(session) = Session::open(settings, "").await else { return Vec::new() };
-    let status =
-        SystemServiceClient::new(session.channel.clone()).get_status(GetStatusRequest {}).await;
+    let status = SystemServiceClient::new(session.channel.clone())
+        .get_status(GetStatusRequest { thorough: true })
+        .await;
     session.close().await;
     status.map(|status| status.into_inner().warnings).unwrap_or_default()
 }

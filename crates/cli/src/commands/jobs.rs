@@ -1,6 +1,6 @@
 //! `jobs`.
 
-use inkloop_core::Status;
+use inkloop_core::{Service, Status};
 use inkloop_proto::{self as proto, Job};
 
 use super::{export, report};
@@ -44,6 +44,16 @@ pub async fn run(command: Jobs, session: &mut Session<'_>, json: bool) -> Result
                 export::hand_over(&exported, file.as_deref())
             };
         }
+        Jobs::Search { query, limit } => {
+            session.prepare_models(&[Service::Memory]).await?;
+            let found = session
+                .jobs()
+                .search_jobs(proto::SearchJobsRequest { workspace, query, limit })
+                .await?;
+            report::table(&found.get_ref().jobs, json, "no job bears on that");
+            return Ok(());
+        }
+        Jobs::Delete { id } => return delete(session, id, json).await,
         Jobs::Cancel { id } => {
             let job = session
                 .jobs()
@@ -97,6 +107,18 @@ pub async fn after_queueing(
         );
     }
     Ok(job)
+}
+
+async fn delete(session: &Session<'_>, id: String, json: bool) -> Result {
+    let request = proto::DeleteJobRequest { id, workspace: session.workspace.clone() };
+    let reply = session.jobs().delete_job(request).await?.into_inner();
+    output::either(json, &reply, format_args!("deleted {}", reply.id));
+    if !reply.finished {
+        output::warn(
+            "a part of the system is down; what it holds of the job is erased when it is back",
+        );
+    }
+    Ok(())
 }
 
 async fn get(session: &Session<'_>, id: String) -> Result<Job> {

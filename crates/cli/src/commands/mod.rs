@@ -5,16 +5,17 @@ mod export;
 mod init;
 mod jobs;
 mod library;
+mod memory;
+mod memory_files;
+mod notes;
 mod report;
 mod score;
 mod status;
 mod workspace;
 mod write;
 
-use inkloop_proto::{SearchMemoryRequest, memory_service_client::MemoryServiceClient};
-
 use crate::{
-    args::{Cli, Command, Common, Memory},
+    args::{Cli, Command, Common},
     client::Session,
     exit::{Exit, Result},
     host, output,
@@ -49,7 +50,12 @@ pub async fn run(Cli { command, common }: Cli) -> Result {
                 .await
         }
         Command::Memory(command) => {
-            connected(settings, common, async |session| memory(command, session, json).await).await
+            connected(settings, common, async |session| memory::run(command, session, json).await)
+                .await
+        }
+        Command::Notes(command) => {
+            connected(settings, common, async |session| notes::run(command, session, json).await)
+                .await
         }
         Command::Up { without, passing } => {
             host::up(settings, &without, passing).await.inspect_err(|error| {
@@ -81,24 +87,4 @@ async fn connected(
     };
     session.close().await;
     outcome
-}
-
-async fn memory(Memory::Search { brief }: Memory, session: &Session<'_>, json: bool) -> Result {
-    let request = SearchMemoryRequest { workspace: session.workspace.clone(), brief };
-    let recalled = MemoryServiceClient::new(session.channel.clone())
-        .search_memory(request)
-        .await?
-        .into_inner()
-        .recalled;
-    let row = |found: &inkloop_proto::Recalled| {
-        [found.tier.clone(), format!("{:.2}", found.similarity), found.lesson.clone()]
-    };
-    output::list(
-        json,
-        &recalled,
-        ["TIER", "SIMILARITY", "LESSON"],
-        row,
-        "nothing would be recalled for that brief",
-    );
-    Ok(())
 }

@@ -80,9 +80,13 @@ pub fn details(job: &Job) {
         .iter()
         .filter(|note| !job.review.contains(note))
         .for_each(|note| field("degraded", note));
-    job.recalled.iter().for_each(|recalled| {
-        field("recalled", &format!("{} ({})", recalled.lesson, recalled.tier))
-    });
+    for recalled in &job.recalled {
+        let lesson =
+            if recalled.lesson.is_empty() { "a lesson since forgotten" } else { &recalled.lesson };
+        field("recalled", &format!("{lesson} ({} {})", recalled.tier, recalled.id));
+    }
+    job.noted.iter().for_each(|done| field("notes", done));
+    field("series", &job.brief().series);
     field("revises", &job.revises);
     job.titles.iter().for_each(|title| field("title", title));
     field("digest", &job.digest);

@@ -57,7 +57,10 @@ pub async fn ask(settings: &Settings) -> Result<Option<SystemStatus>> {
     };
     match (client::connect(server).await, &record) {
         (Ok(channel), _) => Ok(Some(
-            SystemServiceClient::new(channel).get_status(GetStatusRequest {}).await?.into_inner(),
+            SystemServiceClient::new(channel)
+                .get_status(GetStatusRequest::default())
+                .await?
+                .into_inner(),
         )),
         (Err(_), Some(record)) if record.without.contains(&args::Part::Gateway.name()) => {
             without_gateway(record).await.map(Some)
@@ -76,7 +79,7 @@ async fn without_gateway(record: &Record) -> Result<SystemStatus> {
     };
     let mut status = Gateway::new(bus, options)
         .await?
-        .get_status(tonic::Request::new(GetStatusRequest {}))
+        .get_status(tonic::Request::new(GetStatusRequest::default()))
         .await?
         .into_inner();
     for part in status.parts.iter_mut().filter(|part| part.name == args::Part::Gateway.name()) {

@@ -58,6 +58,7 @@ async fn deliver(
             saved = export::hand_over(&exported, delivery.output.as_deref());
         }
         output::note(format_args!("\n{}", report::headline(&job)));
+        job.noted.iter().for_each(|done| output::note(format_args!("notes: {done}")));
     }
     report::verdict(&[job], delivery.strict)?;
     saved

@@ -9,7 +9,7 @@ use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
-    exit::Result,
+    exit::{Exit, Result},
     settings::{Providers, Settings},
 };
 
@@ -60,8 +60,10 @@ impl<'a> Services<'a> {
                 let memory = inkloop_memory::Memory::new(
                     bus.store().clone(),
                     self.providers.embedder.clone(),
-                );
-                self.background.extend(memory.answer_asks(bus).await?);
+                    self.settings.memory_options(),
+                )
+                .map_err(Exit::usage)?;
+                self.background.extend(memory.start(bus).await?);
                 Arc::new(memory)
             }
         });

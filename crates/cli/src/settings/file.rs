@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    num::{NonZeroU16, NonZeroU32},
+    num::{NonZeroU8, NonZeroU16, NonZeroU32},
     path::Path,
 };
 
@@ -23,6 +23,8 @@ pub struct File {
     pub listen: Option<String>,
     pub nats_url: Option<String>,
     pub database_url: Option<String>,
+    pub qdrant_url: Option<String>,
+    pub qdrant_api_key: Option<String>,
     pub models: BTreeMap<String, Model>,
     pub roles: Roles,
     pub embedder: Embedder,
@@ -101,6 +103,8 @@ pub struct Limits {
     pub grace_seconds: Option<u32>,
     pub outage_wait_seconds: Option<u32>,
     pub ladder: Option<bool>,
+    pub memory_notes: Option<NonZeroU8>,
+    pub user_notes: Option<NonZeroU8>,
 }
 
 /// Empty if there is no such file.

@@ -22,7 +22,7 @@ use file::{File, Model};
 
 pub const DEFAULT_MODEL: &str = "default";
 const FALLBACK_MODEL: &str = "fallback";
-const VARIABLES: [&str; 16] = [
+const VARIABLES: [&str; 19] = [
     "INKLOOP_HOME",
     "INKLOOP_CONFIG",
     "INKLOOP_MODEL_URL",
@@ -36,6 +36,9 @@ const VARIABLES: [&str; 16] = [
     "INKLOOP_EMBED_KEY",
     "INKLOOP_NATS_URL",
     "INKLOOP_DATABASE_URL",
+    "INKLOOP_QDRANT_URL",
+    "INKLOOP_QDRANT_API_KEY",
+    "INKLOOP_TEST_QDRANT_URL",
     "INKLOOP_LISTEN",
     "INKLOOP_SERVER",
     "INKLOOP_LOG",
@@ -86,6 +89,7 @@ impl Settings {
         check_url("INKLOOP_SERVER", &mut values.server, &["http", "https"])?;
         check_url("INKLOOP_NATS_URL", &mut values.nats_url, &["nats", "tls"])?;
         check_url("INKLOOP_DATABASE_URL", &mut values.database_url, &["postgres", "postgresql"])?;
+        check_url("INKLOOP_QDRANT_URL", &mut values.qdrant_url, &["http", "https"])?;
         let listen = values.listen.as_deref().map(listen_address).transpose()?;
         Ok(Self { home, path, values, listen })
     }
@@ -124,6 +128,16 @@ impl Settings {
         self.values.limits.max_open_jobs.map_or(20_000, u32::from)
     }
 
+    pub fn memory_options(&self) -> inkloop_memory::Options {
+        let File { qdrant_url, qdrant_api_key, limits, .. } = &self.values;
+        inkloop_memory::Options {
+            qdrant_url: qdrant_url.clone(),
+            qdrant_key: qdrant_api_key.clone(),
+            memory_notes: limits.memory_notes.map(|limit| limit.get().into()),
+            user_notes: limits.user_notes.map(|limit| limit.get().into()),
+        }
+    }
+
     pub fn worker_options(&self) -> WorkerOptions {
         let limits = &self.values.limits;
         WorkerOptions {
@@ -141,6 +155,8 @@ fn overlay_environment(values: &mut File) {
         ("INKLOOP_LISTEN", &mut values.listen),
         ("INKLOOP_NATS_URL", &mut values.nats_url),
         ("INKLOOP_DATABASE_URL", &mut values.database_url),
+        ("INKLOOP_QDRANT_URL", &mut values.qdrant_url),
+        ("INKLOOP_QDRANT_API_KEY", &mut values.qdrant_api_key),
     ] {
         *value = variable(name).or(value.take());
     }

@@ -9,13 +9,14 @@ use std::time::Duration;
 
 use futures::{StreamExt, stream::BoxStream};
 use inkloop_core::{Status as JobStatus, text};
-use inkloop_proto::{self as proto, Job, job_service_server::JobService};
+use inkloop_proto::{self as proto, Article, Job, job_service_server::JobService};
 use inkloop_store::JobRecord;
 use tonic::{Request, Response, Status};
 
 use crate::{
     Gateway,
     errors::{OrStatus, Reply, Result, invalid},
+    library::query,
 };
 
 const POLL: Duration = Duration::from_secs(1);
@@ -114,6 +115,38 @@ impl JobService for Gateway {
         let next_page_token =
             jobs.get(size as usize - 1).map(|last| last.id.clone()).unwrap_or_default();
         Ok(Response::new(proto::ListJobsResponse { jobs, next_page_token }))
+    }
+
+    async fn search_jobs(
+        &self,
+        request: Request<proto::SearchJobsRequest>,
+    ) -> Reply<proto::ListJobsResponse> {
+        let request = request.into_inner();
+        let workspace = self.workspace(&request.workspace).await?.name;
+        let limit = if request.limit == 0 { 10 } else { request.limit.min(50) };
+        let request = proto::SearchJobsRequest { workspace, query: query(&request.query)?, limit };
+        let mut jobs = Vec::new();
+        for id in self.bus.ask(&request).await.or_status()?.ids {
+            let Some(mut record) = self.store().job(&id).await.or_status()? else { continue };
+            record.article = record.article.map(|Article { title, words, .. }| Article {
+                title,
+                words,
+                ..Article::default()
+            });
+            jobs.push(self.summary(record).await?);
+        }
+        Ok(Response::new(proto::ListJobsResponse { jobs, next_page_token: String::new() }))
+    }
+
+    async fn delete_job(
+        &self,
+        request: Request<proto::DeleteJobRequest>,
+    ) -> Reply<proto::DeleteJobResponse> {
+        let id = self.job_id(&request.get_ref().workspace, &request.get_ref().id).await?;
+        let workspace = self.workspace(&request.get_ref().workspace).await?.name;
+        self.store().delete_job(&workspace, &id).await.or_status()?;
+        let finished = inkloop_keeper::erase(&self.bus, &workspace, &id).await.is_ok();
+        Ok(Response::new(proto::DeleteJobResponse { id, finished }))
     }
 
     async fn cancel_job(&self, request: Request<proto::CancelJobRequest>) -> Reply<Job> {

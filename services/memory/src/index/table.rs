@@ -118,6 +118,44 @@ pub async fn any(
     Ok(query.bind(workspace).bind(space.name()).bind(embedder).fetch_one(executor).await?)
 }
 
+/// Whether the space has a vector from another embedder, or of another dimension if one is given.
+/// It reads the two ends of an index, so it too is cheap.
+pub async fn any_foreign(
+    executor: impl PgExecutor<'_>,
+    workspace: &str,
+    space: Space,
+    embedder: &str,
+    dimension: Option<usize>,
+) -> Result<bool> {
+    let query = sqlx::query_scalar(
+        "WITH kinds AS NOT MATERIALIZED (SELECT embedder, dimension FROM vectors WHERE workspace = $1 AND space = $2 AND dimension IS NOT NULL)
+         SELECT EXISTS (SELECT FROM ((SELECT * FROM kinds ORDER BY 1, 2 LIMIT 1) UNION ALL (SELECT * FROM kinds ORDER BY 1 DESC, 2 DESC LIMIT 1)) AS ends
+                        WHERE embedder <> $3 OR dimension <> $4)",
+);
+    let query = query.bind(workspace).bind(space.name()).bind(embedder);
+    Ok(query.bind(dimension.map(|dimension| dimension as i32)).fetch_one(executor).await?)
+}
+
+/// The items whose vectors are from another embedder or of another dimension.
+pub async fn foreign(
+    executor: impl PgExecutor<'_>,
+    workspace: &str,
+    space: Space,
+    embedder: &str,
+    dimension: usize,
+) -> Result<Vec<i64>> {
+    let query = sqlx::query_scalar(
+        "SELECT item FROM vectors WHERE workspace = $1 AND space = $2 AND dimension IS NOT NULL AND (embedder <> $3 OR dimension <> $4)",
+    );
+    Ok(query
+        .bind(workspace)
+        .bind(space.name())
+        .bind(embedder)
+        .bind(dimension as i32)
+        .fetch_all(executor)
+        .await?)
+}
+
 /// Counts all of the workspace's vectors, so it is not for each search.
 pub async fn survey(executor: impl PgExecutor<'_>, workspace: &str) -> Result<Vec<Stored>> {
     let rows: Vec<(String, String, i32, i64)> = sqlx::query_as(

@@ -27,6 +27,11 @@ impl Notebook {
         &self.entries
     }
 
+    /// Each note by itself, though several may share an entry.
+    pub fn notes(&self) -> Vec<String> {
+        self.entries.iter().flat_map(Entry::notes).collect()
+    }
+
     /// Adds all of the text or none of it, then consolidates if the book is over 80% full.
     pub fn add(&mut self, text: &str) -> Result<Vec<Done>, NoteError> {
         let parts = Entry::from_text(text)?;

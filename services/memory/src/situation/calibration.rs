@@ -59,6 +59,16 @@ impl Calibration {
         self.sentences.map(cosine, [0.2, 0.65, 0.85])
     }
 
+    /// The cosines of sentences that are unrelated, related and the same.
+    pub fn landmarks(&self) -> [f64; 3] {
+        [self.sentences.unrelated, self.sentences.related, self.sentences.same]
+    }
+
+    /// A cosine of two sentences as the built-in embedder would give it.
+    pub fn as_built_in(&self, cosine: f32) -> f32 {
+        self.sentences.map(cosine, Self::shipped(BUILT_IN).landmarks()) as f32
+    }
+
     /// 0 for unrelated topics, `RELATED_TOPICS` within one field, and 1 for the very same.
     pub(super) fn topic(&self, cosine: f32) -> f64 {
         self.topics.map(cosine, [0.0, RELATED_TOPICS, 0.8])

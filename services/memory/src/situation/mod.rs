@@ -20,6 +20,7 @@ use prost::Message;
 pub use calibration::{Calibration, calibrate};
 pub use reader::Reader;
 pub use similarity::similarity;
+pub(crate) use vector::embed;
 
 const FORMAT: u8 = 1;
 
@@ -64,6 +65,11 @@ impl Situation {
     pub fn kind(&self) -> String {
         let genre = self.genre().unwrap_or(genre::PLAIN);
         self.channel.as_ref().map_or(genre.to_owned(), |channel| format!("{genre}/{channel}"))
+    }
+
+    /// Of the embedder that read it.
+    pub fn dimension(&self) -> usize {
+        self.vector.len()
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

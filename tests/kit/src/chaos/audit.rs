@@ -28,6 +28,7 @@ pub struct Violations {
     pub lost_or_stuck: usize,
     /// Jobs beyond one for each key, endings beyond one in a log, and endings told that Postgres does not hold.
     pub delivered_twice: usize,
+    /// Second records from one job, and sightings beyond one for each job.
     pub duplicate_memories: usize,
     pub repeats_after_recording: usize,
     /// Checkpoints that a log took though they do not follow the one before them.
@@ -47,7 +48,10 @@ pub async fn audit(
         .max(cluster.count("SELECT count(*) FROM jobs WHERE open").await as usize);
     violations.delivered_twice = stored_jobs.saturating_sub(jobs);
     violations.duplicate_memories = cluster
-        .count("SELECT count(*) - count(DISTINCT situation) FROM experiences")
+        .count(
+            "SELECT count(*) - count(DISTINCT situation) + greatest(sum(count) FILTER (WHERE status <> 'merged') - (SELECT count(*) FROM jobs), 0)
+             FROM experiences",
+        )
         .await as usize;
 
     let store = cluster.bus.store();

@@ -92,6 +92,7 @@ type Script = Arc<dyn Fn(&Call) -> Reply + Send + Sync>;
 struct Shared {
     script: Option<Script>,
     calls: Vec<Call>,
+    dimension: Option<usize>,
     seen: std::collections::HashMap<(String, String), usize>,
 }
 
@@ -121,6 +122,10 @@ impl ScriptedModel {
     /// Scripts one node, and leaves the others their usual answers.
     pub fn at(&self, node: &'static str, script: impl Fn(&Call) -> Reply + Send + Sync + 'static) {
         self.script(move |call| if call.node == node { script(call) } else { Reply::Usual });
+    }
+
+    pub fn embed_in(&self, dimension: usize) {
+        self.shared.lock().unwrap().dimension = Some(dimension);
     }
 
     pub fn calls(&self) -> Vec<Call> {
@@ -201,8 +206,9 @@ async fn chat(
     .into_response()
 }
 
-async fn embed(Json(body): Json<Value>) -> Json<Value> {
+async fn embed(State(shared): State<Arc<Mutex<Shared>>>, Json(body): Json<Value>) -> Json<Value> {
+    let dimension = shared.lock().unwrap().dimension.unwrap_or(256);
     let inputs = body["input"].as_array().unwrap().iter().enumerate();
-    let data: Vec<_> = inputs.map(|(index, input)| json!({"index": index, "embedding": usual::embedding(input.as_str().unwrap())})).collect();
+    let data: Vec<_> = inputs.map(|(index, input)| json!({"index": index, "embedding": usual::embedding(input.as_str().unwrap(), dimension)})).collect();
     Json(json!({"data": data}))
 }

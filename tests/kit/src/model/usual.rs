@@ -11,7 +11,6 @@ const WORDS: [&str; 24] = [
     "timber", "umber", "valley", "willow", "yarn",
 ];
 const CHARACTERS: &str = "山川风雨花草鸟鱼云海石木水火土金星月光影春秋";
-const DIMENSIONS: usize = 256;
 
 /// Differs from call to call, as a real model's does.
 pub fn answer(call: &Call) -> String {
@@ -78,11 +77,11 @@ fn fill(schema: &Value, chinese: bool, random: &mut fastrand::Rng) -> Value {
 }
 
 /// A bag of hashed words: texts that share words are near.
-pub fn embedding(input: &str) -> Vec<f32> {
-    let mut vector = vec![0.001; DIMENSIONS];
+pub fn embedding(input: &str, dimension: usize) -> Vec<f32> {
+    let mut vector = vec![0.001; dimension];
     for word in text::words(input) {
         let hash = inkloop_store::hash(word.to_lowercase().as_bytes());
-        vector[usize::from_str_radix(&hash[..4], 16).unwrap() % DIMENSIONS] += 1.0;
+        vector[usize::from_str_radix(&hash[..4], 16).unwrap() % dimension] += 1.0;
     }
     vector
 }

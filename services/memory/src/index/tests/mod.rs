@@ -3,7 +3,6 @@
 
 mod contract;
 mod qdrant;
-mod stand_in;
 mod table;
 
 use std::{
@@ -16,8 +15,8 @@ use inkloop_store::Store;
 use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
-use self::stand_in::StandIn;
 use super::{ExactScan, Index, QdrantIndex, Space};
+use inkloop_testkit::qdrant::StandIn;
 
 const EMBEDDER: &str = "first embedder";
 /// A full-text match for the first would find the second.

@@ -1,0 +1,35 @@
+//! Turns a step into a failure pattern or a success pattern. One that goes well writes nothing.
+
+use inkloop_core::PatternKind;
+use inkloop_proto::Checkpoint;
+use inkloop_store::{Result, Store};
+
+pub async fn observe(store: &Store, before: &Checkpoint, after: &Checkpoint) -> Result<()> {
+    let state = before.state();
+    let Some(step) = after.step.as_ref().filter(|step| !step.model.is_empty() && !state.trial)
+    else {
+        return Ok(());
+    };
+    if let Some(escalation) = &after.state().attempt().escalation {
+        // An overflow is the prompt's fault, and the plainer mode has yet to have its turn.
+        if escalation.overflow || (escalation.malformed && !state.attempt().plain) {
+            return Ok(());
+        }
+        // The error's own words may quote the job.
+        let detail = if escalation.malformed { "unusable replies" } else { "errors" };
+        return store.count_pattern(&state.workspace, PatternKind::Failure, step, detail).await;
+    }
+    if step.outcome != "ok" {
+        return Ok(());
+    }
+    if state.attempt().plain {
+        store
+            .count_pattern(&state.workspace, PatternKind::Success, step, "the plainer output mode")
+            .await?;
+    }
+    let mut failing = state.hints.iter().filter(|hint| hint.failures > 0);
+    if failing.any(|hint| hint.node == step.node && hint.provider == step.model) {
+        store.clear_failures(&state.workspace, step).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! What memory adds to a job's prompts. Checkpoints only point to it, so that a lesson or a job
+//! that is erased leaves no copy in other jobs.
+
+use inkloop_core::text;
+use inkloop_proto::{JobState, Recalled};
+
+use crate::{Result, Store};
+
+const LATEST_PARTS: i64 = 12;
+const GOAL_TOKENS: u32 = 150;
+const PART_TOKENS: u32 = 120;
+
+#[derive(Clone, Debug, Default)]
+pub struct Guidance {
+    pub lessons: Vec<Recalled>,
+    pub notes: Vec<String>,
+    pub series: Option<Series>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Series {
+    /// The brief of its first part.
+    pub goal: String,
+    /// A summary of each earlier part, in order.
+    pub parts: Vec<String>,
+}
+
+impl Store {
+    pub async fn guidance(&self, state: &JobState) -> Result<Guidance> {
+        let mut lessons = self.lessons(state).await?;
+        lessons.retain(|recalled| !recalled.lesson.is_empty());
+        let notes = match state.notes.as_str() {
+            "" => String::new(),
+            blob => self.text_blob(&state.workspace, &state.job_id, blob).await?,
+        };
+        let notes = notes.lines().map(str::to_owned).collect();
+        Ok(Guidance { lessons, notes, series: self.series(state).await? })
+    }
+
+    /// What the job recalled, with the texts of those that have not been forgotten.
+    pub async fn lessons(&self, state: &JobState) -> Result<Vec<Recalled>> {
+        let mut recalled = state.recalled.clone();
+        if recalled.is_empty() {
+            return Ok(recalled);
+        }
+        let ids: Vec<i64> = recalled.iter().filter_map(|each| each.id.parse().ok()).collect();
+        let query = sqlx::query_as(
+            "SELECT id::text, lesson, problem FROM experiences WHERE workspace = $1 AND id = ANY($2)",
+        );
+        let rows: Vec<(String, String, String)> =
+            query.bind(&state.workspace).bind(ids).fetch_all(&self.pool).await?;
+        for (id, lesson, problem) in rows {
+            if let Some(each) = recalled.iter_mut().find(|each| each.id == id) {
+                (each.lesson, each.problem) = (lesson, problem);
+            }
+        }
+        Ok(recalled)
+    }
+
+    /// MEMORY.md's entries, then USER.md's.
+    pub async fn note_texts(&self, workspace: &str) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT unnest(texts) FROM notes WHERE workspace = $1 ORDER BY book",
+        );
+        Ok(query.bind(workspace).fetch_all(&self.pool).await?)
+    }
+
+    /// Earlier parts of the job's series that have not ended.
+    pub async fn open_parts_before(&self, state: &JobState) -> Result<u32> {
+        if state.brief().series.is_empty() {
+            return Ok(0);
+        }
+        let query = sqlx::query_scalar(
+            "SELECT count(*) FROM jobs WHERE workspace = $1 AND series = $2 AND id < $3 AND open",
+        );
+        let query = query.bind(&state.workspace).bind(&state.brief().series).bind(state.root());
+        let open: i64 = query.fetch_one(&self.pool).await?;
+        Ok(open as u32)
+    }
+
+    /// Of the parts that were written before this one, the first and the latest.
+    pub async fn series_parts(&self, state: &JobState) -> Result<Vec<String>> {
+        if state.brief().series.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = sqlx::query_scalar(
+            "WITH parts AS (SELECT id FROM jobs WHERE workspace = $1 AND series = $2 AND id < $3 AND status IN ('done', 'needs_review'))
+             (SELECT id FROM parts ORDER BY id LIMIT 1) UNION (SELECT id FROM parts ORDER BY id DESC LIMIT $4) ORDER BY id",
+        );
+        let query = query.bind(&state.workspace).bind(&state.brief().series).bind(state.root());
+        Ok(query.bind(LATEST_PARTS).fetch_all(&self.pool).await?)
+    }
+
+    async fn series(&self, state: &JobState) -> Result<Option<Series>> {
+        let mut series = None;
+        for id in &state.series_parts {
+            let Some(part) = self.job(id).await? else { continue };
+            let goal = text::one_line(
+                text::head(&part.head.state().brief().text, GOAL_TOKENS),
+                usize::MAX,
+            );
+            let article = part.article.unwrap_or_default();
+            let headings = article.body.lines().filter_map(|line| line.strip_prefix("## "));
+            let summary = format!(
+                "{}: {} {}",
+                article.title,
+                article.digest,
+                headings.collect::<Vec<_>>().join("; ")
+            );
+            let summary = text::one_line(text::head(&summary, PART_TOKENS), usize::MAX);
+            series.get_or_insert(Series { goal, parts: Vec::new() }).parts.push(summary);
+        }
+        Ok(series)
+    }
+}

@@ -1,0 +1,106 @@
+//! What a brief recalls.
+
+use inkloop_core::brief;
+use inkloop_models::{Caller, cosine};
+use inkloop_proto::{Brief, Recalled, SearchMemoryRequest, SearchMemoryResponse};
+
+use super::{CONSTRAINT, rows::Live};
+use crate::{
+    Memory, Result, command,
+    error::invalid,
+    index::{self, Space},
+    lessons::{Relation, rank, relate},
+    situation::{Calibration, Situation},
+};
+
+const MOST_RECALLED: usize = 5;
+const CANDIDATES: usize = 200;
+/// Enough to fill the places of those that repeat or contradict a better one.
+const SHORTLIST: usize = 12;
+
+impl Memory {
+    pub(crate) async fn search_memory(
+        &self,
+        request: SearchMemoryRequest,
+    ) -> Result<SearchMemoryResponse> {
+        let brief = brief::understand(Brief { text: request.brief, ..Brief::default() })
+            .map_err(invalid)?;
+        self.recall(&request.workspace, &brief, &command("memory-search")).await
+    }
+
+    pub(crate) async fn recall(
+        &self,
+        workspace: &str,
+        brief: &Brief,
+        caller: &Caller,
+    ) -> Result<SearchMemoryResponse> {
+        let (mut recalled, mut dimension) = (Vec::new(), None);
+        if index::any(self.store.pool(), workspace, Space::Situation, self.embedder.name()).await? {
+            let situation = self.reader.read(brief, caller).await?;
+            recalled = self.recall_in(workspace, &situation).await?;
+            dimension = Some(situation.dimension());
+        }
+        let warnings = self.mismatch(workspace, dimension).await?.into_iter().collect();
+        Ok(SearchMemoryResponse { recalled, warnings })
+    }
+
+    /// All of a recall but the embedding.
+    pub async fn recall_in(&self, workspace: &str, situation: &Situation) -> Result<Vec<Recalled>> {
+        let calibration = self.calibration().await?;
+        let mut near = self.near(workspace, situation, &calibration, CANDIDATES).await?;
+        let standing = |(record, similarity): &(Live, f64)| {
+            rank(
+                *similarity,
+                record.age_days,
+                record.count,
+                record.helped,
+                record.hurt,
+                record.author,
+            )
+        };
+        near.sort_by(|a, b| standing(b).total_cmp(&standing(a)).then(b.0.id.cmp(&a.0.id)));
+        near.truncate(SHORTLIST);
+        let recalled = |(record, similarity): (Live, f64)| Recalled {
+            id: record.id.to_string(),
+            tier: if similarity > CONSTRAINT { "constraint" } else { "reference" }.into(),
+            similarity: (similarity * 1000.0).round() / 1000.0,
+            lesson: record.lesson,
+            negative: record.negative,
+            problem: record.problem,
+        };
+        Ok(self.agreeing(workspace, near, &calibration).await?.into_iter().map(recalled).collect())
+    }
+
+    /// Neighbouring kinds of job may have taught the same or the opposite. A job gets one of the two:
+    /// a constraint before background, then an editor's before the model's, then the higher ranked.
+    async fn agreeing(
+        &self,
+        workspace: &str,
+        ranked: Vec<(Live, f64)>,
+        calibration: &Calibration,
+    ) -> Result<Vec<(Live, f64)>> {
+        if ranked.len() < 2 {
+            return Ok(ranked);
+        }
+        let ids: Vec<_> = ranked.iter().map(|(record, _)| record.id).collect();
+        let vectors = self.lesson_vectors(workspace, &ids).await?;
+        let clash = |a: &Live, b: &Live| {
+            let nearness =
+                vectors.get(&a.id).zip(vectors.get(&b.id)).map_or(0.0, |(a, b)| cosine(a, b));
+            relate(&a.lesson, &b.lesson, calibration.as_built_in(nearness)) != Relation::Unrelated
+        };
+        let claim = |(record, similarity): &(Live, f64)| (*similarity > CONSTRAINT, record.author);
+        let mut chosen: Vec<(Live, f64)> = Vec::new();
+        for candidate in ranked {
+            let is_full = chosen.len() == MOST_RECALLED;
+            let mut rivals =
+                chosen.iter_mut().filter(|held| !is_full || claim(held) < claim(&candidate));
+            match rivals.find(|held| clash(&held.0, &candidate.0)) {
+                Some(held) if claim(held) < claim(&candidate) => *held = candidate,
+                None if !is_full => chosen.push(candidate),
+                _ => {}
+            }
+        }
+        Ok(chosen)
+    }
+}

@@ -1,0 +1,249 @@
+//! The `experiences` table.
+
+use inkloop_bus::clock;
+use inkloop_proto::{Experience, Retirement};
+use sqlx::{AssertSqlSafe, PgConnection, PgExecutor, Row, postgres::PgRow};
+
+use super::Embedded;
+use crate::{
+    Result,
+    index::{self, Space},
+    lessons::{Author, Record},
+};
+
+pub const EDITOR: &str = "editor";
+pub const MODEL: &str = "model";
+pub const PAGE: usize = 100;
+
+/// What recall and upkeep need of a live record.
+pub struct Live {
+    pub id: i64,
+    pub facets: Vec<u8>,
+    pub lesson: String,
+    pub problem: String,
+    pub negative: bool,
+    pub author: Author,
+    pub count: u32,
+    pub helped: u32,
+    pub hurt: u32,
+    /// Since it was last seen, and since it was last recalled.
+    pub age_days: f64,
+    pub unused_days: Option<f64>,
+}
+
+impl Live {
+    pub fn record(&self) -> Record<'_> {
+        let &Self { id, author, count, helped, hurt, age_days, unused_days, .. } = self;
+        Record { id, lesson: &self.lesson, author, count, helped, hurt, age_days, unused_days }
+    }
+}
+
+pub fn author(name: &str) -> Author {
+    if name == EDITOR { Author::Editor } else { Author::Model }
+}
+
+fn count(row: &PgRow, column: &str) -> sqlx::Result<u32> {
+    row.try_get::<i32, _>(column).map(|count| count as u32)
+}
+
+pub async fn live(
+    executor: impl PgExecutor<'_>,
+    workspace: &str,
+    ids: &[i64],
+) -> Result<Vec<Live>> {
+    // The LIMIT holds the planner to one look-up by key for each id, whatever its statistics.
+    let query = sqlx::query(
+        "SELECT id, facets, lesson, problem, negative, author, count, helped, hurt,
+                date_part('epoch', now() - seen_at) / 86400 AS age, date_part('epoch', now() - recalled_at) / 86400 AS unused
+         FROM unnest($2::bigint[]) AS wanted, LATERAL (SELECT * FROM experiences WHERE id = wanted LIMIT 1) AS found
+         WHERE workspace = $1 AND status = 'live'",
+    );
+    let read = |row: PgRow| {
+        Ok(Live {
+            id: row.try_get("id")?,
+            facets: row.try_get("facets")?,
+            lesson: row.try_get("lesson")?,
+            problem: row.try_get("problem")?,
+            negative: row.try_get("negative")?,
+            author: author(row.try_get("author")?),
+            count: count(&row, "count")?,
+            helped: count(&row, "helped")?,
+            hurt: count(&row, "hurt")?,
+            age_days: row.try_get("age")?,
+            unused_days: row.try_get("unused")?,
+        })
+    };
+    Ok(query.bind(workspace).bind(ids).try_map(read).fetch_all(executor).await?)
+}
+
+fn select(condition: &'static str) -> AssertSqlSafe<String> {
+    let times = ["created", "seen", "recalled"]
+        .map(|time| format!("(date_part('epoch', {time}_at) * 1000)::bigint AS {time}"));
+    AssertSqlSafe(format!(
+        "SELECT *, {} FROM experiences WHERE workspace = $1 AND {condition}",
+        times.join(", ")
+    ))
+}
+
+fn whole(row: PgRow) -> sqlx::Result<Experience> {
+    let time = |column| {
+        row.try_get::<Option<i64>, _>(column).map(|ms| ms.map(clock::rfc3339).unwrap_or_default())
+    };
+    Ok(Experience {
+        id: row.try_get::<i64, _>("id")?.to_string(),
+        situation: row.try_get("situation")?,
+        channel: row.try_get("channel")?,
+        audience: row.try_get("audience")?,
+        tone: row.try_get("tone")?,
+        intent: row.try_get("intent")?,
+        problem: row.try_get("problem")?,
+        handling: row.try_get("handling")?,
+        result: row.try_get("result")?,
+        lesson: row.try_get("lesson")?,
+        negative: row.try_get("negative")?,
+        author: row.try_get("author")?,
+        count: count(&row, "count")?,
+        helped: count(&row, "helped")?,
+        hurt: count(&row, "hurt")?,
+        baseline: row.try_get("baseline")?,
+        status: row.try_get("status")?,
+        reason: row.try_get("reason")?,
+        created_at: time("created")?,
+        seen_at: time("seen")?,
+        recalled_at: time("recalled")?,
+    })
+}
+
+pub async fn one(
+    executor: impl PgExecutor<'_>,
+    workspace: &str,
+    id: i64,
+) -> Result<Option<Experience>> {
+    Ok(these(executor, workspace, &[id]).await?.pop())
+}
+
+/// In the order given.
+pub async fn these(
+    executor: impl PgExecutor<'_>,
+    workspace: &str,
+    ids: &[i64],
+) -> Result<Vec<Experience>> {
+    let query = sqlx::query(select("id = ANY($2) ORDER BY array_position($2, id)"));
+    Ok(query.bind(workspace).bind(ids).try_map(whole).fetch_all(executor).await?)
+}
+
+pub async fn page(
+    executor: impl PgExecutor<'_>,
+    workspace: &str,
+    after: i64,
+) -> Result<Vec<Experience>> {
+    let query = sqlx::query(select("id > $2 ORDER BY id LIMIT $3")).bind(workspace).bind(after);
+    Ok(query.bind(PAGE as i64).try_map(whole).fetch_all(executor).await?)
+}
+
+/// A time that is missing is now, but for that of the last recall.
+pub async fn insert(
+    connection: &mut PgConnection,
+    workspace: &str,
+    embedded: &Embedded,
+    embedder: &str,
+    job: Option<&str>,
+) -> Result<i64> {
+    let experience = &embedded.experience;
+    let seconds = |time: &str| clock::parse_ms(time).map(|ms| ms as f64 / 1000.0);
+    let id = sqlx::query_scalar(
+        "INSERT INTO experiences (workspace, job_id, count, helped, hurt, baseline, status, reason, created_at, seen_at, recalled_at,
+                                  situation, channel, audience, tone, intent, problem, handling, result, lesson, negative, author, facets, embedder)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, coalesce(to_timestamp($9), now()), coalesce(to_timestamp($10), now()), to_timestamp($11),
+                 '', '', '', '', '', '', '', '', '', false, '', '', '') RETURNING id",
+    )
+    .bind(workspace)
+    .bind(job)
+    .bind(experience.count as i32)
+    .bind(experience.helped as i32)
+    .bind(experience.hurt as i32)
+    .bind(experience.baseline)
+    .bind(&experience.status)
+    .bind(&experience.reason)
+    .bind(seconds(&experience.created_at))
+    .bind(seconds(&experience.seen_at))
+    .bind(seconds(&experience.recalled_at))
+    .fetch_one(&mut *connection)
+    .await?;
+    rewrite(connection, id, embedded, embedder).await?;
+    Ok(id)
+}
+
+pub async fn rewrite(
+    connection: &mut PgConnection,
+    id: i64,
+    embedded: &Embedded,
+    embedder: &str,
+) -> Result<()> {
+    let experience = &embedded.experience;
+    sqlx::query(
+        "UPDATE experiences SET (situation, channel, audience, tone, intent, problem, handling, result, lesson, negative, author, facets, embedder)
+             = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) WHERE id = $1",
+    )
+    .bind(id)
+    .bind(&experience.situation)
+    .bind(&experience.channel)
+    .bind(&experience.audience)
+    .bind(&experience.tone)
+    .bind(&experience.intent)
+    .bind(&experience.problem)
+    .bind(&experience.handling)
+    .bind(&experience.result)
+    .bind(&experience.lesson)
+    .bind(experience.negative)
+    .bind(&experience.author)
+    .bind(embedded.situation.to_bytes())
+    .bind(embedder)
+    .execute(connection)
+    .await?;
+    Ok(())
+}
+
+/// Why a record stops being live.
+pub struct Retiring {
+    pub id: i64,
+    pub status: &'static str,
+    pub reason: String,
+    pub replaced_by: Option<i64>,
+    pub consolidation: Option<i64>,
+}
+
+pub const MERGED: &str = "merged";
+pub const SUPERSEDED: &str = "superseded";
+pub const STALE: &str = "stale";
+pub const HARMFUL: &str = "harmful";
+
+/// The row stays. Does nothing unless both it and the record that replaces it are live.
+pub async fn retire(
+    connection: &mut PgConnection,
+    workspace: &str,
+    retiring: Retiring,
+) -> Result<Option<Retirement>> {
+    let Retiring { id, status, reason, replaced_by, consolidation } = retiring;
+    let lesson: Option<String> = sqlx::query_scalar(
+        "WITH gone AS (UPDATE experiences SET status = $3, reason = $4, replaced_by = $5, consolidation = $6
+                       WHERE workspace = $1 AND id = $2 AND status = 'live'
+                         AND ($5 IS NULL OR EXISTS (SELECT FROM experiences WHERE id = $5 AND status = 'live')) RETURNING *),
+              pooled AS (UPDATE experiences AS kept SET count = kept.count + gone.count, helped = kept.helped + gone.helped, hurt = kept.hurt + gone.hurt,
+                             seen_at = CASE WHEN kept.author = gone.author THEN greatest(kept.seen_at, gone.seen_at) ELSE kept.seen_at END,
+                             recalled_at = greatest(kept.recalled_at, gone.recalled_at)
+                         FROM gone WHERE kept.id = $5 AND $3 = 'merged')
+         SELECT lesson FROM gone",
+    )
+    .bind(workspace)
+    .bind(id)
+    .bind(status)
+    .bind(&reason)
+    .bind(replaced_by)
+    .bind(consolidation)
+    .fetch_optional(&mut *connection)
+    .await?;
+    let Some(lesson) = lesson else { return Ok(None) };
+    index::remove(connection, workspace, &[Space::Situation], &[id]).await?;
+    Ok(Some(Retirement { id: id.to_string(), lesson, status: status.into(), reason }))
+}
