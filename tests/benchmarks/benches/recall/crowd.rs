@@ -66,15 +66,13 @@ impl Embedder for Blender {
     }
 }
 
-/// The crowd is made from `seeds`, and the lessons hide in it.
-pub async fn report(
-    real: Arc<dyn Embedder>,
-    seeds: &[&Item],
+/// The lessons hide in the crowd.
+pub fn report(
+    mut stored: Vec<Situation>,
     lessons: &[&Item],
     jobs: &[&Item],
-) -> Result<()> {
-    let calibration = Calibration::shipped(real.name());
-    let mut stored = crowd(real, seeds).await?;
+    calibration: &Calibration,
+) {
     stored.extend(lessons.iter().map(|lesson| lesson.situation.clone()));
     let keys: Vec<_> = stored.iter().map(Situation::key).collect();
 
@@ -83,7 +81,7 @@ pub async fn report(
         let query = job.query();
         let candidates =
             best(keys.iter().map(|key| cosine(key, &query).into()).collect(), CANDIDATES);
-        let scores: Vec<_> = stored.iter().map(|one| similarity(job, one, &calibration)).collect();
+        let scores: Vec<_> = stored.iter().map(|one| similarity(job, one, calibration)).collect();
         let rescored: Vec<_> = candidates.iter().map(|&at| scores[at]).collect();
         let found = best(rescored.clone(), 5);
         for (right, found) in best(scores.clone(), 5).into_iter().zip(found) {
@@ -102,10 +100,9 @@ pub async fn report(
     );
     println!("Found, or replaced by one within 0.02: {as_good}");
     println!("The set's own lessons among them: {classes}");
-    Ok(())
 }
 
-async fn crowd(real: Arc<dyn Embedder>, seeds: &[&Item]) -> Result<Vec<Situation>> {
+pub async fn make(real: Arc<dyn Embedder>, seeds: &[&Item]) -> Result<Vec<Situation>> {
     let blender = Arc::new(Blender { real, known: Mutex::default(), other: Mutex::default() });
     let reader = Reader::new(blender.clone());
     let mut random = fastrand::Rng::with_seed(1);

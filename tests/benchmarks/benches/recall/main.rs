@@ -8,6 +8,7 @@
 //! part, STS-B and 60 briefs of LongBench-Write, but by the model that wrote the whole set.
 
 mod crowd;
+mod latency;
 mod set;
 mod tally;
 
@@ -33,7 +34,7 @@ struct Arguments {
     /// Report on the tuning part alone, and list its errors.
     #[arg(long)]
     tuning: bool,
-    /// Also search a crowd of 50,000 situations by key.
+    /// Also search a crowd of 50,000 situations by key, and time a recall among them.
     #[arg(long)]
     crowd: bool,
     /// Also check sentence similarity on STS-B pairs, one a line:
@@ -93,7 +94,9 @@ async fn main() -> Result<()> {
         report_sentences(file, embedder.as_ref(), &shipped).await?;
     }
     if arguments.crowd {
-        crowd::report(embedder, &part(&briefs, |brief| !brief.held_out), &stored, &asked).await?;
+        let crowd = crowd::make(embedder.clone(), &part(&briefs, |brief| !brief.held_out)).await?;
+        latency::report(embedder, &crowd, &asked).await?;
+        crowd::report(crowd, &stored, &asked, &shipped);
     }
     Ok(())
 }
