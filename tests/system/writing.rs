@@ -53,9 +53,18 @@ async fn the_text_alone_goes_to_standard_output_or_a_file() {
 #[tokio::test]
 async fn a_draft_under_the_pass_mark_is_rewritten_where_it_is_at_fault() {
     let world = world().await;
-    world.model.script(|call| match (call.node.as_str(), call.earlier) {
+    let judgement = json!({
+        "structure": 100, "relevance": 100, "tone": 100, "restraint": 0,
+        "faults": [{"dimension": "restraint", "quote": "hereby announce", "advice": "Loosen up."}],
+    });
+    // The filler is off the subject, which would be a fault of every section.
+    world
+        .run(&["workspace", "set", "--weight", "restraint=3", "--weight", "relevance=0"])
+        .await
+        .exits(0);
+    world.model.script(move |call| match (call.node.as_str(), call.earlier) {
         ("draft", 1) => padded(call, "We hereby announce the beverage."),
-        ("evaluate", 0) => judged(40, &[("hereby announce", "Loosen up.")]),
+        ("evaluate", 0) => Reply::text(&judgement),
         _ => Reply::Usual,
     });
     let job = world.json(&["write", LONG]).await;
