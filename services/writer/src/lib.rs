@@ -3,6 +3,7 @@
 mod code;
 mod compose;
 mod draft;
+mod echoes;
 mod format;
 mod length;
 mod material;

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use inkloop_core::{article::marks, pattern, text};
 use regex::Regex;
 
+use crate::echoes;
+
 /// A first line that speaks to whoever asked, not to the reader.
 static PREAMBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -29,7 +31,6 @@ static CLOSER: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-const FENCES: [&str; 6] = ["<text>", "</text>", "<sources>", "</sources>", "<notes>", "</notes>"];
 const TITLE_LABELS: [&str; 3] = ["Title:", "标题：", "标题:"];
 const LONGEST_TITLE_CHARACTERS: usize = 150;
 
@@ -46,10 +47,7 @@ pub fn heading(line: &str) -> String {
 /// The reply's body, and the title that it opens with if there is none yet.
 pub fn section(reply: &str, title: Option<&str>, own_heading: &str) -> (Option<String>, String) {
     let mut found = None;
-    // Small models copy the tags that fence their material.
-    let untagged = marks::map_prose(reply, |prose| {
-        FENCES.iter().fold(prose.to_owned(), |text, tag| text.replace(tag, ""))
-    });
+    let untagged = echoes::removed(reply);
     let mut body = unwrapped(&untagged);
     while let Some((line, rest)) =
         body.split_once('\n').filter(|(_, rest)| text::count_words(rest) > 0)

@@ -22,6 +22,8 @@ pub fn write(decoder: &mut Decoder, words: Option<u32>) -> Result<(Vec<u32>, Fin
             [] => token == vocabulary.end && may_end,
             // Denied its ending, a model tends to pad with blank lines.
             bytes if !may_end && after_gap && bytes.trim_ascii().is_empty() => false,
+            // Once it opens with a tag like those in its prompt, it writes the whole piece as XML.
+            bytes if text.trim().is_empty() && bytes.trim_ascii().starts_with(b"<") => false,
             bytes => !bytes.contains(&0),
         };
         let mut logits = (decoder.predict)(&written)?;
@@ -72,6 +74,12 @@ mod tests {
         let (text, finish) = recite("It runs.", Some(20), 2000);
         assert!(count_words(&text) >= 17, "{text}");
         assert_eq!(finish, Finish::Complete);
+    }
+
+    #[test]
+    fn prose_never_opens_with_a_tag() {
+        assert!(!recite("<post>It runs.", None, 20).0.trim_start().starts_with('<'));
+        assert_eq!(recite("1 < 2.", None, 20).0, "1 < 2.");
     }
 
     #[test]
