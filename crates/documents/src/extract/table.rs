@@ -88,6 +88,9 @@ fn merge_header_rows(rows: &mut Vec<Vec<String>>) {
             }
         }
         rows.remove(data_at);
+    } else if above == 2 && below > above {
+        // Two groups, or a label and its value. Either way the names are in the row below.
+        *upper = vec![filled(upper).collect::<Vec<_>>().join(" ")];
     }
 }
 

@@ -13,9 +13,9 @@ use super::{
 const SEPARATOR: &str = "\n§\n";
 
 static USAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[[0-9]+ ?/ ?[0-9]+\]$"));
-static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(#{1,6})(?: +|$)(.*)"));
+static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(#{1,6})(?:\s+|$)(.*)"));
 static ITEM: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:[-*+] +(?:\[[ xX]\] +)?|[0-9]{1,3}(?:[.)] +|、))(.*)"));
+    LazyLock::new(|| pattern(r"^(?:[-*+]\s+(?:\[[ xX]\]\s+)?|[0-9]{1,3}(?:[.)]\s+|、))(.*)"));
 
 /// A book in the form that Hermes Agent reads.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -251,3 +251,9 @@ fn topics_and_one_off_reminders_do_not() {
     let taken: Vec<_> = texts.into_iter().filter(|text| !requested(text).is_empty()).collect();
     assert_eq!(taken, [""; 0]);
 }
+
+#[test]
+fn any_space_may_follow_a_list_marker() {
+    let entries = super::files::parse("##\u{a0}Style\n-\u{a0}One.\n*\tTwo.\n1.\u{3000}三。");
+    assert_eq!(entries, ["One.", "Two.", "三。"].map(|body| ("Style".to_owned(), body.to_owned())));
+}
