@@ -22,7 +22,7 @@ pub use extract::{Document, extract, is_supported};
 pub use instructions::without_instructions;
 pub use passages::{Passage, passages};
 pub use rank::{KeywordIndex, fuse};
-pub use relevance::{is_relevant, topic};
+pub use relevance::{is_on_subject, is_relevant, topic};
 pub use terms::terms;
 
 /// The largest file that is read.

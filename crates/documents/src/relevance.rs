@@ -71,6 +71,13 @@ pub fn is_relevant(query: &str, passage: &str, cosine: Option<f32>) -> bool {
     shared >= needed
 }
 
+/// A higher floor, for material that nobody chose for this piece. To an embedder, green tea is
+/// close to cold brew, so within one language the topic's own words must be there.
+pub fn is_on_subject(query: &str, passage: &str, cosine: Option<f32>) -> bool {
+    let is_same_language = is_chinese(query) == is_chinese(passage);
+    is_relevant(query, passage, if is_same_language { Some(0.0) } else { cosine })
+}
+
 fn is_chinese(text: &str) -> bool {
     text.chars().filter(|&c| is_ideograph(c)).count() * 4
         > text.chars().filter(char::is_ascii_alphabetic).count()
@@ -88,6 +95,16 @@ mod tests {
         );
         assert_eq!(topic("写一篇关于绿茶的文章"), "绿茶");
         assert_eq!(topic("Write a post"), "Write a post");
+    }
+
+    #[test]
+    fn a_neighbouring_subject_is_not_the_subject() {
+        let passage = "Cold brew at home. Steep the coffee for 16 hours.";
+        let brief =
+            |drink| format!("Write a post that shows beginners how to make {drink} at home");
+        assert!(is_on_subject(&brief("cold brew coffee"), passage, Some(0.6)));
+        assert!(!is_on_subject(&brief("green tea"), passage, Some(0.6)));
+        assert!(is_on_subject("在家做冷萃咖啡", passage, Some(0.6)));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Finds stored passages by meaning and keywords together.
 
 use inkloop_core::Origin;
-use inkloop_documents::{KeywordIndex, fuse, is_relevant};
+use inkloop_documents::{KeywordIndex, fuse, is_on_subject, is_relevant};
 use inkloop_models::{Caller, cosine};
 use inkloop_proto::{self as proto, Passage};
 
@@ -149,9 +149,12 @@ impl Memory {
         let keyword = KeywordIndex::new(texts.iter().map(String::as_str)).scores(query);
         let meaning: Vec<_> = cosines.iter().map(|cosine| cosine.unwrap_or_default()).collect();
         let scores = fuse(&keyword, vector.map(|_| &*meaning));
-        let mut order: Vec<_> = (0..passages.len())
-            .filter(|&index| is_relevant(query, &texts[index], cosines[index]))
-            .collect();
+        let bears_on = |&at: &usize| {
+            let is_earlier = passages[at].origin == Origin::Earlier.name();
+            let floor = if is_earlier { is_on_subject } else { is_relevant };
+            floor(query, &texts[at], cosines[at])
+        };
+        let mut order: Vec<_> = (0..passages.len()).filter(bears_on).collect();
         order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
         Ok(order.into_iter().take(limit).map(|index| passages[index].clone()).collect())
     }
