@@ -36,7 +36,8 @@ const LONGEST_TITLE_CHARACTERS: usize = 150;
 
 /// A title or heading as one plain line.
 pub fn heading(line: &str) -> String {
-    let plain = text::plain(line.trim_start_matches(['#', ' ']));
+    let line = line.trim_start_matches(['#', ' ']);
+    let plain = text::plain(bracketed(line).unwrap_or(line));
     let unlabelled =
         TITLE_LABELS.iter().find_map(|label| plain.strip_prefix(label)).unwrap_or(&plain).trim();
     let unquoted =
@@ -92,8 +93,13 @@ fn unwrapped(reply: &str) -> &str {
     inside.filter(|inside| !inside.contains("```")).map_or(body, str::trim)
 }
 
+fn bracketed(line: &str) -> Option<&str> {
+    line.trim_end().strip_prefix("<<")?.strip_suffix(">>")
+}
+
 fn is_title(line: &str) -> bool {
     let marked = line.starts_with('#')
+        || bracketed(line).is_some()
         || (line.starts_with("**") && line.trim_end().ends_with("**"))
         || TITLE_LABELS.iter().any(|label| line.starts_with(label));
     marked && line.chars().count() <= LONGEST_TITLE_CHARACTERS
@@ -109,6 +115,7 @@ mod tests {
             "# Cold brew\n\nBody.",
             "Sure! Here it is:\n\n**Cold brew**\nBody.",
             "Title: \"Cold brew\"\n\nBody.",
+            "<<Cold brew>>\n\nBody.",
             "<text>\n# Cold brew\nBody.\n</text>",
         ] {
             assert_eq!(
