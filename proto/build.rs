@@ -2,7 +2,8 @@ use std::{env, error::Error, fs, path::PathBuf};
 
 use prost::Message;
 
-const FILES: [&str; 7] = ["ask", "job", "library", "memory", "state", "system", "workspace"];
+const FILES: [&str; 8] =
+    ["ask", "evolution", "job", "library", "memory", "state", "system", "workspace"];
 
 /// For the messages that are read back from exported files.
 const IMPORTED: &str = "#[derive(serde::Deserialize)] #[serde(default, deny_unknown_fields)]";

@@ -29,9 +29,28 @@ impl JobState {
         if self.lineage.is_empty() { &self.job_id } else { &self.lineage }
     }
 
+    /// Its intent stands in where memory has not read it.
+    pub fn kind_or_intent(&self) -> &str {
+        let intent = self.route().legs.last().map_or("", |leg| &leg.intent);
+        if self.kind.is_empty() { intent } else { &self.kind }
+    }
+
     /// An outage or a spent budget says nothing about how to write, and a trial teaches nothing.
     pub fn is_fair_test(&self) -> bool {
         !self.trial && !self.stopped && self.revision.is_none() && self.degraded.is_empty()
+    }
+}
+
+impl Score {
+    pub fn failed_gates(&self) -> impl Iterator<Item = &Gate> {
+        self.gates.iter().filter(|gate| !gate.passed)
+    }
+}
+
+impl GiveFeedbackRequest {
+    /// Whether the editor found the text fit to publish, if the feedback says.
+    pub fn verdict(&self) -> Option<bool> {
+        self.approved.or(self.rating.filter(|&rating| rating != 3).map(|rating| rating > 3))
     }
 }
 

@@ -30,6 +30,23 @@ macro_rules! asks {
 
 asks! {
     Evaluator "score", 1800 s: ScoreDraft -> Score;
+    Evolution "learn", 300 s: LearnFromFeedback -> Ping;
+    Evolution "playbook", 30 s: GetPlaybookRequest -> PlaybookText;
+    Evolution "versions", 30 s: ListPlaybookVersionsRequest -> ListPlaybookVersionsResponse;
+    Evolution "diff", 30 s: DiffPlaybookRequest -> PlaybookText;
+    Evolution "apply", 60 s: ApplyPlaybookRequest -> PlaybookChange;
+    Evolution "pin", 60 s: PinRuleRequest -> PlaybookChange;
+    Evolution "roll_back", 60 s: RollBackRequest -> PlaybookChange;
+    Evolution "learning_graph", 60 s: GetLearningGraphRequest -> PlaybookText;
+    Evolution "export_skills", 30 s: ExportSkillsRequest -> Skills;
+    Evolution "import_skills", 60 s: ImportSkillsRequest -> PlaybookChange;
+    Evolution "evolve", 120 s: EvolveRequest -> Evolution;
+    Evolution "status", 120 s: GetEvolutionRequest -> Evolution;
+    Evolution "decide", 60 s: DecideTrialRequest -> Trial;
+    Memory "read_kind", 120 s: ReadKind -> Kind;
+    Memory "teach", 120 s: Teach -> Taught;
+    Memory "list_evidence", 15 s: ListEvidence -> Lessons;
+    Memory "retire_lessons", 15 s: RetireLessons -> Ping;
     Memory "search", 120 s: SearchMemoryRequest -> SearchMemoryResponse;
     Memory "list_experiences", 120 s: ListExperiencesRequest -> ListExperiencesResponse;
     Memory "add_experience", 120 s: AddExperienceRequest -> AddExperienceResponse;

@@ -11,6 +11,7 @@ use inkloop_core::{
 use inkloop_models::Caller;
 use inkloop_proto::{Brief, Checkpoint, Hint, JobState, Leg, Usage};
 use inkloop_store::{Guidance, Store};
+use inkloop_style::Directions;
 
 use crate::{Bus, Runtime};
 
@@ -21,8 +22,8 @@ pub struct Step {
     pub(crate) playbook: Arc<Playbook>,
     pub(crate) runtime: Runtime,
     pub(crate) meter: Meter,
-    /// Read when the first prompt needs it.
-    pub(crate) guidance: Option<Guidance>,
+    /// Read when it is first needed.
+    guidance: Option<Arc<(Guidance, Directions)>>,
 }
 
 /// What an attempt used, which is kept even if it fails.
@@ -49,6 +50,19 @@ impl Step {
         let playbook =
             runtime.bus.store().playbook(&state.workspace, state.playbook_version).await?;
         Ok(Self::new(&crate::first_checkpoint(state, None), playbook, runtime))
+    }
+
+    /// What memory gives the job, and what the job is told once contradictions are settled.
+    pub async fn guidance(&mut self) -> Result<Arc<(Guidance, Directions)>, Failure> {
+        if let Some(read) = &self.guidance {
+            return Ok(read.clone());
+        }
+        let (guidance, document) =
+            (self.store().guidance(&self.state).await?, self.playbook.document());
+        let skill = document.skills.get(&self.state.skill);
+        let directions =
+            Directions::settle(self.state.brief(), &document.rules, skill, &guidance.lessons);
+        Ok(self.guidance.insert(Arc::new((guidance, directions))).clone())
     }
 
     /// The model that gave the last reply.

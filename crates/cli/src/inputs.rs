@@ -76,6 +76,20 @@ pub fn text_file(path: &Path) -> Result<String> {
         .map_err(|error| Exit::usage(format!("{}: {error}", path.display())))
 }
 
+/// Markdown and text are read as they stand, so that their marks and headings count.
+pub fn article(path: &Path) -> Result<String> {
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match ending.as_str() {
+        "html" | "htm" | "pdf" | "docx" => extract(&file_name(path), &file(path)?),
+        _ => text_file(path),
+    }
+}
+
+pub fn extract(name: &str, content: &[u8]) -> Result<String> {
+    let document = inkloop_documents::extract(name, None, content);
+    Ok(document.map_err(|error| Exit::usage(format!("{name}: {error}")))?.text)
+}
+
 pub fn budget(limits: &Limits) -> Result<Budget> {
     let budget = Budget {
         max_tokens: limits.max_tokens,

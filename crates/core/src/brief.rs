@@ -101,6 +101,12 @@ pub fn understand(asked: Brief) -> Result<Brief, BriefError> {
     })
 }
 
+/// One name for a channel, however it is spelt: 公众号 and WeChat are both `wechat`.
+pub fn channel_name(given: &str) -> String {
+    prose::known_channel(given)
+        .map_or_else(|| text::one_line(given, 80).to_lowercase(), str::to_owned)
+}
+
 pub fn check_budget(budget: &Budget) -> Result<(), BriefError> {
     match budget {
         Budget { max_tokens: Some(0), .. } => Err(BriefError::Budget("max_tokens")),

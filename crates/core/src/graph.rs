@@ -9,6 +9,8 @@ use crate::{Node, Signal, Tool};
 /// The edge that leaves a graph.
 pub const END: &str = "end";
 const MAX_NODES: usize = 20;
+/// The gates that need neither a model nor `verify`.
+pub const CHECKABLE_GATES: [&str; 5] = ["length", "banned", "language", "complete", "originality"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +38,12 @@ pub struct Vertex {
     /// Works without any model or the web.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub offline: bool,
+    /// Skipped for these kinds of job.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skip_for: Vec<String>,
+    /// What a `check` node checks: one of `CHECKABLE_GATES`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
 }
 
 /// After this many visits, the job goes to `then` instead.
@@ -60,6 +68,8 @@ pub enum GraphError {
     MissingEdge(String, Signal),
     #[error("`{0}` is reserved: `end` leaves the graph and `recover` belongs to the ladder")]
     Reserved(String),
+    #[error("`{0}` needs a `rule` if and only if it runs `check`; use one of {CHECKABLE_GATES:?}")]
+    Rule(String),
 }
 
 impl Vertex {
@@ -94,6 +104,10 @@ impl Graph {
             {
                 return Err(GraphError::MissingEdge(name.clone(), signal));
             }
+            let is_checkable = vertex.rule.as_deref().map(|rule| CHECKABLE_GATES.contains(&rule));
+            if is_checkable != (vertex.run == Node::Check).then_some(true) {
+                return Err(GraphError::Rule(name.clone()));
+            }
             if !reachable.contains(name.as_str()) {
                 return Err(GraphError::Unreachable(name.clone()));
             }
@@ -104,7 +118,7 @@ impl Graph {
         Ok(())
     }
 
-    fn reach<'a>(
+    pub(crate) fn reach<'a>(
         &'a self,
         mut frontier: Vec<&'a str>,
         edges: impl Fn(&'a Vertex) -> Vec<&'a str>,

@@ -64,6 +64,7 @@ names!(Node {
     Answer,
     Code,
     Precheck,
+    Check,
     Verify,
     Evaluate,
     Review,
@@ -103,7 +104,8 @@ impl Node {
             Self::Plan | Self::Gather | Self::Digest => Service::Research,
             Self::Outline | Self::Draft | Self::Rewrite => Service::Writer,
             Self::Format | Self::Answer | Self::Code => Service::Writer,
-            Self::Precheck | Self::Verify | Self::Evaluate | Self::Review => Service::Evaluator,
+            Self::Precheck | Self::Check | Self::Verify => Service::Evaluator,
+            Self::Evaluate | Self::Review => Service::Evaluator,
             Self::Reflect => Service::Evolution,
         }
     }
@@ -113,7 +115,9 @@ impl Node {
         match self {
             Self::Gather => &[Signal::Ok, Signal::Empty],
             Self::Digest | Self::Draft => &[Signal::Ok, Signal::More],
-            Self::Precheck | Self::Evaluate | Self::Review => &[Signal::Ok, Signal::Weak],
+            Self::Precheck | Self::Check | Self::Evaluate | Self::Review => {
+                &[Signal::Ok, Signal::Weak]
+            }
             _ => &[Signal::Ok],
         }
     }
@@ -123,7 +127,12 @@ impl Node {
         self.only_learns()
             || matches!(
                 self,
-                Self::Verify | Self::Evaluate | Self::Review | Self::Rewrite | Self::Format
+                Self::Check
+                    | Self::Verify
+                    | Self::Evaluate
+                    | Self::Review
+                    | Self::Rewrite
+                    | Self::Format
             )
     }
 
@@ -135,7 +144,10 @@ impl Node {
     /// Without this node's work, a person must look at the text.
     pub fn is_essential(self) -> bool {
         let helps = matches!(self, Self::Route | Self::Recall | Self::Plan | Self::Gather)
-            || matches!(self, Self::Digest | Self::Outline | Self::Precheck | Self::Format);
+            || matches!(
+                self,
+                Self::Digest | Self::Outline | Self::Precheck | Self::Check | Self::Format
+            );
         !helps && !self.only_learns()
     }
 
@@ -153,6 +165,7 @@ impl Node {
             Self::Rewrite => "the best draft was not rewritten",
             Self::Format => "there are no title options, and the digest is the opening",
             Self::Precheck => "the outline was not checked",
+            Self::Check => "the draft had no early check",
             Self::Verify => "citations were checked by rules alone",
             Self::Evaluate => "the score comes from rules alone",
             Self::Review => "the code was not reviewed",

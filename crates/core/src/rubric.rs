@@ -1,6 +1,6 @@
 //! What a workspace's owner calls good.
 
-use inkloop_proto::{Rubric, UpdateWorkspaceRequest};
+use inkloop_proto::{Rubric, Score, UpdateWorkspaceRequest};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::text;
@@ -97,6 +97,32 @@ pub fn change(mut rubric: Rubric, change: &UpdateWorkspaceRequest) -> Result<Rub
     } else {
         Ok(rubric)
     }
+}
+
+/// Where an editor's verdict is not the evaluator's, the change that would make the two agree.
+pub fn suggestion(score: &Score, approved: bool) -> Option<String> {
+    let by_score = || score.dimensions.iter().filter(|(_, points)| points.is_finite());
+    let weakest = by_score().min_by(|a, b| a.1.total_cmp(b.1)).map_or("tone", |(name, _)| name);
+    let (under, over) =
+        ((score.total / 5.0).floor() * 5.0, ((score.total / 5.0).floor() * 5.0 + 5.0).min(100.0));
+    let banned = score.findings.iter().find(|finding| finding.dimension == "banned");
+    Some(match (approved, crate::flow::passes(score), score.failed_gates().next(), banned) {
+        (true, true, ..) | (false, false, ..) => return None,
+        (false, ..) => format!(
+            "an editor rejected a text that passed: consider `workspace set --pass-mark {over}`, or a --dimension for what it lacked"
+        ),
+        (_, _, None, _) => format!(
+            "an editor approved a text under the pass mark: consider `workspace set --pass-mark {under}`, or a lower --weight for {weakest}"
+        ),
+        (_, _, _, Some(banned)) => format!(
+            "an editor approved a text with a banned phrase: consider `workspace set --unban` for “{}”",
+            banned.quote
+        ),
+        (_, _, Some(gate), None) => format!(
+            "an editor approved a text that failed the {} gate: gates are fixed, so consider what the briefs ask for",
+            gate.name
+        ),
+    })
 }
 
 /// The banned phrases that the text holds as whole words, whatever the case, width or spacing.

@@ -3,13 +3,14 @@
 use crate::{Result, Store};
 
 /// `$1` is the workspace and `$2` the job. Calls stay on the books, without their text.
-const ERASURES: [&str; 10] = [
+const ERASURES: [&str; 11] = [
     "INSERT INTO tombstones (workspace, job_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
     "DELETE FROM endings WHERE workspace = $1 AND job_id = $2",
     "DELETE FROM checkpoints WHERE workspace = $1 AND job_id = $2",
     "DELETE FROM blobs WHERE workspace = $1 AND owner = $2",
     "DELETE FROM fingerprints WHERE workspace = $1 AND job_id = $2",
     "DELETE FROM length_habits WHERE workspace = $1 AND job_id = $2",
+    "DELETE FROM outcomes WHERE workspace = $1 AND job_id = $2",
     "DELETE FROM step_starts WHERE workspace = $1 AND job_id = $2",
     "DELETE FROM web_cache WHERE workspace = $1 AND job_id = $2",
     "UPDATE calls SET reply = NULL, request = NULL WHERE workspace = $1 AND job_id = $2",

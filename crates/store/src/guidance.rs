@@ -2,7 +2,7 @@
 //! that is erased leaves no copy in other jobs.
 
 use inkloop_core::text;
-use inkloop_proto::{JobState, Recalled};
+use inkloop_proto::{JobState, Recalled, Voice};
 
 use crate::{Result, Store};
 
@@ -15,6 +15,7 @@ pub struct Guidance {
     pub lessons: Vec<Recalled>,
     pub notes: Vec<String>,
     pub series: Option<Series>,
+    pub voice: Option<Voice>,
 }
 
 #[derive(Clone, Debug)]
@@ -34,7 +35,12 @@ impl Store {
             blob => self.text_blob(&state.workspace, &state.job_id, blob).await?,
         };
         let notes = notes.lines().map(str::to_owned).collect();
-        Ok(Guidance { lessons, notes, series: self.series(state).await? })
+        Ok(Guidance {
+            lessons,
+            notes,
+            series: self.series(state).await?,
+            voice: self.voice(state).await?,
+        })
     }
 
     /// What the job recalled, with the texts of those that have not been forgotten.

@@ -25,7 +25,7 @@ impl Store {
     }
 
     pub async fn remember_length_habit(&self, state: &JobState) -> Result<()> {
-        let Some(habit) = &state.habit else { return Ok(()) };
+        let Some(habit) = state.habit.as_ref().filter(|_| !state.trial) else { return Ok(()) };
         sqlx::query("INSERT INTO length_habits (workspace, job_id, model, lang, asked, written) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING")
             .bind(&state.workspace)
             .bind(&state.job_id)

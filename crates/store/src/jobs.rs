@@ -49,13 +49,14 @@ impl Store {
         if open >= i64::from(max_open) {
             return Ok(Accepted::QueueFull);
         }
-        sqlx::query("INSERT INTO jobs (id, workspace, idempotency_key, trace_id, status, head_id, series) VALUES ($1, $2, $3, $4, 'queued', $5, nullif($6, ''))")
+        sqlx::query("INSERT INTO jobs (id, workspace, idempotency_key, trace_id, status, head_id, series, trial) VALUES ($1, $2, $3, $4, 'queued', $5, nullif($6, ''), $7)")
             .bind(&state.job_id)
             .bind(&state.workspace)
             .bind(key)
             .bind(&state.trace_id)
             .bind(&first.id)
             .bind(if fork_of.is_none() { &*state.brief().series } else { "" })
+.bind(state.trial)
             .execute(&mut *transaction)
             .await?;
         projection::insert_checkpoints(&mut transaction, &[first]).await?;
@@ -77,7 +78,7 @@ impl Store {
     /// Up to two ids that start with this text: enough to tell whether it names one job.
     pub async fn find_jobs(&self, workspace: &str, prefix: &str) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
-            "SELECT id FROM jobs WHERE workspace = $1 AND id >= $2 AND id < $2 || '~' LIMIT 2",
+            "SELECT id FROM jobs WHERE workspace = $1 AND id >= $2 AND id < $2 || '~' AND NOT trial LIMIT 2",
         );
         Ok(query.bind(workspace).bind(prefix).fetch_all(&self.pool).await?)
     }
@@ -109,7 +110,7 @@ impl Store {
             "SELECT c.body, e.title, e.words FROM jobs j
              JOIN checkpoints c ON c.job_id = j.id AND c.position = j.head_position
              LEFT JOIN endings e ON e.job_id = j.id AND e.run = j.run
-             WHERE j.workspace = $1 AND (cardinality($2) = 0 OR j.status = ANY($2)) AND j.id < $3
+             WHERE j.workspace = $1 AND (cardinality($2) = 0 OR j.status = ANY($2)) AND j.id < $3 AND NOT j.trial
              ORDER BY j.id DESC LIMIT $4",
         )
         .bind(workspace)
@@ -167,7 +168,7 @@ impl Store {
     }
 
     pub async fn count_open_jobs(&self) -> Result<u32> {
-        let open: i64 = sqlx::query_scalar("SELECT count(*) FROM jobs WHERE open")
+        let open: i64 = sqlx::query_scalar("SELECT count(*) FROM jobs WHERE open AND NOT trial")
             .fetch_one(&self.pool)
             .await?;
         Ok(open as u32)

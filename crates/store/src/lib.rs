@@ -4,13 +4,17 @@ mod blobs;
 mod calls;
 mod deletion;
 mod error;
+mod feedback;
 mod fingerprints;
 mod guidance;
 mod habits;
 mod jobs;
+mod outcomes;
 pub mod patterns;
+pub mod playbooks;
 mod projection;
 mod providers;
+mod voices;
 mod workspaces;
 
 use std::{
@@ -29,15 +33,17 @@ use sqlx::{
 pub use blobs::hash;
 pub use calls::Call;
 pub use error::{Result, StoreError};
+pub use feedback::Given;
 pub use guidance::{Guidance, Series};
 pub use jobs::{Accepted, JobRecord};
 pub use providers::Health;
 
 /// Applied in order. A released one is never edited: its checksum is in users' databases.
-const MIGRATIONS: [(&str, &str); 3] = [
+const MIGRATIONS: [(&str, &str); 4] = [
     ("initial", include_str!("../migrations/0001_initial.sql")),
     ("vectors", include_str!("../migrations/0002_vectors.sql")),
     ("memory", include_str!("../migrations/0003_memory.sql")),
+    ("evolution", include_str!("../migrations/0004_evolution.sql")),
 ];
 const CONNECTIONS: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -7,7 +7,7 @@ use inkloop_proto::{Article, Checkpoint};
 use prost::Message;
 use sqlx::PgConnection;
 
-use crate::{Result, Store, fingerprints};
+use crate::{Result, Store, fingerprints, outcomes};
 
 impl Store {
     /// Takes those of the checkpoints that continue their job, in one transaction, and gives the id
@@ -53,6 +53,7 @@ impl Store {
             if let Some(article) = articles.get(&checkpoint.id) {
                 insert_ending(&mut transaction, checkpoint, article).await?;
                 fingerprints::insert(&mut transaction, checkpoint, article).await?;
+                outcomes::insert(&mut transaction, checkpoint, article).await?;
             }
         }
         transaction.commit().await?;

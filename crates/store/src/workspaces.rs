@@ -1,69 +1,57 @@
-//! Workspaces and their playbook versions.
-
-use std::sync::{Arc, PoisonError};
+//! Workspaces.
 
 use inkloop_core::{
-    playbook::{Document, Playbook},
+    playbook::Document,
     rubric::{self, RubricError},
 };
 use inkloop_proto::{Rubric, UpdateWorkspaceRequest, Workspace};
 use prost::Message;
+use sqlx::{Row, postgres::PgRow};
 
-use crate::{Result, Store, StoreError};
+use crate::{Result, Store, playbooks};
 
-type WorkspaceRow = (String, Option<i64>, Option<f64>, Option<Vec<u8>>);
-
-fn workspace((name, daily_tokens, daily_cost, stored): WorkspaceRow) -> Result<Workspace> {
+fn workspace(row: PgRow) -> Result<Workspace> {
+    let stored: Option<Vec<u8>> = row.try_get("rubric")?;
     let rubric = stored.map_or_else(|| Ok(rubric::standard()), |bytes| Rubric::decode(&*bytes))?;
     Ok(Workspace {
-        name,
-        daily_tokens: daily_tokens.map(|tokens| tokens as u64),
-        daily_cost,
+        name: row.try_get("name")?,
+        daily_tokens: row.try_get::<Option<i64>, _>("daily_tokens")?.map(|tokens| tokens as u64),
+        daily_cost: row.try_get("daily_cost")?,
         rubric: Some(rubric),
+        learning: row.try_get("learning")?,
+        auto_trials: row.try_get("auto_trials")?,
+        auto_promotion: row.try_get("auto_promotion")?,
+        trial_tokens: row.try_get::<i64, _>("trial_tokens")? as u64,
+        suggestions: Vec::new(),
     })
-}
-
-fn shipped_playbook() -> Result<String> {
-    serde_json::to_string(Document::shipped())
-        .map_err(|error| StoreError::Damaged(error.to_string()))
 }
 
 impl Store {
     /// False if it was there already.
     pub async fn create_workspace(&self, name: &str) -> Result<bool> {
         let created = sqlx::query(
-            "WITH created AS (INSERT INTO workspaces (name) VALUES ($1) ON CONFLICT DO NOTHING RETURNING name)
+            "WITH created AS (INSERT INTO workspaces (name, shipped) VALUES ($1, $2::jsonb) ON CONFLICT DO NOTHING RETURNING name)
              INSERT INTO playbooks (workspace, version, origin, document) SELECT name, 1, 'shipped', $2::jsonb FROM created",
         );
-        Ok(created.bind(name).bind(shipped_playbook()?).execute(&self.pool).await?.rows_affected()
+        Ok(created
+            .bind(name)
+            .bind(playbooks::stored(Document::shipped()))
+            .execute(&self.pool)
+            .await?
+            .rows_affected()
             == 1)
     }
 
-    /// After an upgrade, a workspace that runs the shipped playbook gets the new one as its next
-    /// version. Jobs under way keep theirs.
-    pub async fn adopt_shipped_playbook(&self) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO playbooks (workspace, version, origin, document)
-             SELECT workspace, version + 1, 'shipped', $1::jsonb
-             FROM (SELECT DISTINCT ON (workspace) * FROM playbooks ORDER BY workspace, version DESC) AS current
-             WHERE origin = 'shipped' AND document <> $1::jsonb ON CONFLICT DO NOTHING",
-        )
-        .bind(shipped_playbook()?)
-        .execute(&self.pool)
-        .await?;
-        Ok(())
-    }
-
     pub async fn workspace(&self, name: &str) -> Result<Option<Workspace>> {
-        let query = sqlx::query_as(
-            "SELECT name, daily_tokens, daily_cost, rubric FROM workspaces WHERE name = $1",
+        let query = sqlx::query(
+            "SELECT name, daily_tokens, daily_cost, rubric, learning, auto_trials, auto_promotion, trial_tokens FROM workspaces WHERE name = $1",
         );
         query.bind(name).fetch_optional(&self.pool).await?.map(workspace).transpose()
     }
 
     pub async fn workspaces(&self) -> Result<Vec<Workspace>> {
-        let query = sqlx::query_as(
-            "SELECT name, daily_tokens, daily_cost, rubric FROM workspaces ORDER BY name",
+        let query = sqlx::query(
+            "SELECT name, daily_tokens, daily_cost, rubric, learning, auto_trials, auto_promotion, trial_tokens FROM workspaces ORDER BY name",
         );
         query.fetch_all(&self.pool).await?.into_iter().map(workspace).collect()
     }
@@ -75,14 +63,16 @@ impl Store {
         change: &UpdateWorkspaceRequest,
     ) -> Result<std::result::Result<Workspace, RubricError>> {
         let mut transaction = self.pool.begin().await?;
-        let row = sqlx::query_as(
+        let row = sqlx::query(
             "UPDATE workspaces SET daily_tokens = nullif(coalesce($2, daily_tokens), 0),
-                                   daily_cost = nullif(coalesce($3, daily_cost), 0)
-             WHERE name = $1 RETURNING name, daily_tokens, daily_cost, rubric",
+                                   daily_cost = nullif(coalesce($3, daily_cost), 0),
+                                   learning = coalesce($4, learning), auto_trials = coalesce($5, auto_trials),
+                                   auto_promotion = coalesce($6, auto_promotion), trial_tokens = coalesce($7, trial_tokens)
+             WHERE name = $1 RETURNING name, daily_tokens, daily_cost, rubric, learning, auto_trials, auto_promotion, trial_tokens",
         )
         .bind(name)
         .bind(change.daily_tokens.map(|tokens| i64::try_from(tokens).unwrap_or(i64::MAX)))
-        .bind(change.daily_cost)
+        .bind(change.daily_cost).bind(change.learning).bind(change.auto_trials).bind(change.auto_promotion).bind(change.trial_tokens.map(|tokens| i64::try_from(tokens).unwrap_or(i64::MAX)))
         .fetch_one(&mut *transaction)
         .await?;
         let workspace = workspace(row)?;
@@ -94,31 +84,5 @@ impl Store {
         update.bind(name).bind(rubric.encode_to_vec()).execute(&mut *transaction).await?;
         transaction.commit().await?;
         Ok(Ok(Workspace { rubric: Some(rubric), ..workspace }))
-    }
-
-    pub async fn current_playbook_version(&self, workspace: &str) -> Result<u32> {
-        let query = sqlx::query_scalar("SELECT max(version) FROM playbooks WHERE workspace = $1");
-        let version: i32 = query.bind(workspace).fetch_one(&self.pool).await?;
-        Ok(version as u32)
-    }
-
-    pub async fn playbook(&self, workspace: &str, version: u32) -> Result<Arc<Playbook>> {
-        let key = (workspace.to_owned(), version);
-        let loaded = || self.playbooks.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(playbook) = loaded().get(&key) {
-            return Ok(playbook.clone());
-        }
-        let text: Option<String> = sqlx::query_scalar(
-            "SELECT document::text FROM playbooks WHERE workspace = $1 AND version = $2",
-        )
-        .bind(workspace)
-        .bind(version as i32)
-        .fetch_optional(&self.pool)
-        .await?;
-        let document = serde_json::from_str(&text.unwrap_or_default())
-            .map_err(|error| StoreError::Damaged(format!("playbook version {version}: {error}")))?;
-        let playbook = Arc::new(Playbook::load(document)?);
-        loaded().insert(key, playbook.clone());
-        Ok(playbook)
     }
 }

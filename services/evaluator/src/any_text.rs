@@ -35,6 +35,7 @@ pub fn score_by_rules(
         is_sized: true,
         rubric,
         published: &HashMap::new(),
+        voice: None,
     }
     .score(None)
 }
@@ -50,6 +51,7 @@ pub async fn score(runtime: Runtime, request: ScoreDraft) -> Result<Score, Failu
     let markdown = store.text_blob(&state.workspace, &state.job_id, &request.text).await?;
     let (draft, materials) = read(&markdown, state.brief(), sources);
 
+    state.voice = store.voice_channel(&state).await?;
     state.cursor = Some(Cursor {
         graph: Intent::Article.to_string(),
         node: Node::Evaluate.to_string(),
@@ -85,6 +87,7 @@ pub async fn score(runtime: Runtime, request: ScoreDraft) -> Result<Score, Failu
         is_sized: true,
         rubric,
         published: &published,
+        voice: store.voice(&state).await?.as_ref(),
     }
     .score(judgement))
 }

@@ -1,6 +1,7 @@
 //! The evaluator service: checks outlines, verifies citations, and scores drafts by rules and a judge.
 
 mod any_text;
+mod check;
 mod citations;
 mod evaluate;
 mod gates;
@@ -45,6 +46,7 @@ impl Handler for Evaluator {
     async fn run(&self, node: Node, step: &mut Step) -> Result<Event, Failure> {
         let signal = match node {
             Node::Precheck => precheck::precheck(step).await,
+            Node::Check => check::check(step).await,
             Node::Verify => verify::verify(step).await,
             Node::Evaluate | Node::Review => evaluate::evaluate(step, node).await,
             other => Err(Failure::misrouted(other)),

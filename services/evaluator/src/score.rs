@@ -3,12 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 
 use inkloop_core::{Intent, article::Materials, rubric::DIMENSIONS, text};
-use inkloop_proto::{Brief, Draft, Rubric, Score};
+use inkloop_proto::{Brief, Draft, Rubric, Score, Voice};
+use inkloop_style::voice::{self, Likeness};
 
 use crate::{MOST_FINDINGS, finding, gates, judge::Judgement, originality, rules};
 
 /// The rest of each dimension is the rules', since a model alone praises everything.
 const JUDGE_WEIGHT: f64 = 0.6;
+
+/// The share of `tone` that is likeness to the team's voice, where it has one.
+const VOICE_WEIGHT: f64 = 0.5;
 
 /// A draft, and all that it is held against.
 pub struct Piece<'a> {
@@ -20,6 +24,7 @@ pub struct Piece<'a> {
     pub rubric: &'a Rubric,
     /// The earlier job that has each of the draft's fingerprints.
     pub published: &'a HashMap<i64, String>,
+    pub voice: Option<&'a Voice>,
 }
 
 /// Each section as a reader sees it, under its heading, and the first under the title too.
@@ -35,7 +40,7 @@ impl Piece<'_> {
     pub fn score(&self, judgement: Option<Judgement>) -> Score {
         let &Self { draft, materials, brief, rubric, .. } = self;
         if draft.intent == Intent::Code.name() {
-            return weigh(rubric, vec![gates::complete(draft, None)], None, judgement);
+            return weigh(rubric, vec![gates::complete(draft, None)], None, None, judgement);
         }
         let sections: Vec<_> =
             draft.sections.iter().map(|section| materials.text(&section.blob)).collect();
@@ -51,8 +56,16 @@ impl Piece<'_> {
             originality::gate(draft, materials, self.published),
             gates::banned(&as_read(draft, materials), rubric),
         ];
-        let mut score =
-            weigh(rubric, verdicts, Some(rules::check(&sections, &draft.title, brief)), judgement);
+        let likeness = self.voice.and_then(|voice| {
+            voice::likeness(voice, &inkloop_style::Piece::read(&materials.markdown(draft)))
+        });
+        let mut score = weigh(
+            rubric,
+            verdicts,
+            Some(rules::check(&sections, &draft.title, brief)),
+            likeness,
+            judgement,
+        );
         score.findings.extend_from_slice(&draft.verification().advice);
         score.findings.truncate(MOST_FINDINGS);
         score
@@ -65,6 +78,7 @@ fn weigh(
     rubric: &Rubric,
     verdicts: Vec<gates::Verdict>,
     penalties: Option<Vec<rules::Penalty>>,
+    likeness: Option<Likeness>,
     judgement: Option<Judgement>,
 ) -> Score {
     let round = |value: f64| (value * 10.0).round() / 10.0;
@@ -79,7 +93,11 @@ fn weigh(
         let both = by_rules
             .zip(by_judge)
             .map(|(rules, judge)| judge * JUDGE_WEIGHT + rules * (1.0 - JUDGE_WEIGHT));
-        Some((name.clone(), round(both.or(by_rules).or(by_judge)?)))
+        let mut points = both.or(by_rules).or(by_judge)?;
+        if let Some(likeness) = likeness.as_ref().filter(|_| name == "tone") {
+            points += VOICE_WEIGHT * (likeness.score - points);
+        }
+        Some((name.clone(), round(points)))
     };
     let dimensions: BTreeMap<_, _> = rubric.weights.keys().filter_map(score).collect();
     let weight = |name: &String| rubric.weights.get(name).copied().unwrap_or_default();
@@ -91,6 +109,9 @@ fn weigh(
     penalties.sort_by(|a, b| b.1.total_cmp(&a.1));
     let mut faults: Vec<_> =
         judges.into_iter().chain(penalties.into_iter().map(|(finding, _)| finding)).collect();
+    faults.extend(
+        likeness.iter().flat_map(|it| &it.advice).map(|advice| finding("tone", 0, "", advice)),
+    );
     faults.retain(|finding| weight(&finding.dimension) > 0.0);
     let shortfall = |(name, score): &(&String, &f64)| weight(name) * (100.0 - **score);
     if let Some((weakest, _)) =
@@ -101,7 +122,7 @@ fn weigh(
         faults.push(finding(weakest, 0, "", &format!("Its {weakest} falls short of the brief.")));
     }
     let findings = gate_findings.into_iter().flatten().chain(faults).collect();
-    Score { total, dimensions, gates, findings, pass_mark: rubric.pass_mark }
+    Score { total, dimensions, gates, findings, pass_mark: rubric.pass_mark, broken: 0 }
 }
 
 #[cfg(test)]
@@ -122,26 +143,29 @@ mod tests {
     #[test]
     fn rules_and_judge_both_count() {
         let rubric = rubric::standard();
-        let score = weigh(&rubric, vec![], hype(), judged(&rubric, 80.0));
+        let score = weigh(&rubric, vec![], hype(), None, judged(&rubric, 80.0));
         assert_eq!(
             (score.dimensions["tone"], score.dimensions["restraint"], score.total),
             (88.0, 68.0, 83.0)
         );
-        assert_eq!(weigh(&rubric, vec![], hype(), None).total, 87.5);
+        assert_eq!(weigh(&rubric, vec![], hype(), None, None).total, 87.5);
     }
 
     #[test]
     fn the_owners_weights_and_dimensions_count() {
         let mut rubric = rubric::standard();
         rubric.weights.extend([("restraint".into(), 0.0), ("wit".into(), 3.0)]);
-        let score = weigh(&rubric, vec![], hype(), judged(&rubric, 80.0));
+        let score = weigh(&rubric, vec![], hype(), None, judged(&rubric, 80.0));
         assert_eq!((score.dimensions["wit"], score.total, score.findings.len()), (80.0, 84.0, 0));
-        assert_eq!(weigh(&rubric, vec![], hype(), None).total, 100.0);
+        assert_eq!(weigh(&rubric, vec![], hype(), None, None).total, 100.0);
     }
 
     #[test]
     fn a_low_score_always_gives_the_rewrite_something_to_go_on() {
         let rubric = rubric::standard();
-        assert_eq!(weigh(&rubric, vec![], Some(vec![]), judged(&rubric, 20.0)).findings.len(), 1);
+        assert_eq!(
+            weigh(&rubric, vec![], Some(vec![]), None, judged(&rubric, 20.0)).findings.len(),
+            1
+        );
     }
 }

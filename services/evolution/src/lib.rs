@@ -1,18 +1,117 @@
-//! The evolution service: draws a lesson and the team's conventions from each evaluated job.
+//! The evolution service: learns from each job and its editors, and changes the playbook by trial.
 
-mod lesson;
+mod error;
+mod feedback;
+mod history;
+mod propose;
+mod reflect;
 mod screen;
-mod standing;
+mod shape;
+pub mod statistics;
+mod trials;
+mod upkeep;
+mod versions;
+mod watch;
 
-use inkloop_bus::{Handler, Step};
+use std::sync::Arc;
+
+use inkloop_bus::{Bus, BusError, Handler, Runtime, Step};
 use inkloop_core::{
     Node, Service, Signal,
     flow::{Event, Failure},
 };
-use inkloop_proto::Reflection;
-use prost::Message;
+use inkloop_proto as proto;
+use inkloop_store::Store;
+use sqlx::{Postgres, Transaction};
+use tokio::sync::{Mutex, MutexGuard};
+use tokio_util::task::AbortOnDropHandle;
 
-pub struct Evolution;
+use crate::error::Result;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// False in a stack that lasts for one command, which would cut a trial's calls off.
+    pub starts_trials: bool,
+}
+
+#[derive(Clone)]
+pub struct Evolution {
+    runtime: Runtime,
+    options: Options,
+    /// One for each `Duty`.
+    turns: Arc<[Mutex<()>; 2]>,
+}
+
+/// What only one replica at a time does for a workspace.
+#[derive(Clone, Copy)]
+enum Duty {
+    Feedback,
+    Trials,
+}
+
+type Turn<'a> = (Transaction<'static, Postgres>, MutexGuard<'a, ()>);
+
+impl Evolution {
+    pub fn new(runtime: Runtime, options: Options) -> Self {
+        Self { runtime, options, turns: Arc::default() }
+    }
+
+    /// Answers the gateway, learns from feedback and runs trials, until the handles are dropped.
+    pub async fn start(&self) -> std::result::Result<Vec<AbortOnDropHandle<()>>, BusError> {
+        macro_rules! answer {
+            ($($request:ident => $method:ident),* $(,)?) => {
+                vec![$({
+                    let evolution = self.clone();
+                    self.bus().answer(move |request: proto::$request| {
+                        let evolution = evolution.clone();
+                        async move { evolution.$method(request).await }
+                    })
+                    .await?
+                }),*]
+            };
+        }
+        let mut handles = answer! {
+            LearnFromFeedback => learn_from_feedback,
+            GetPlaybookRequest => get_playbook,
+            ListPlaybookVersionsRequest => list_versions,
+            DiffPlaybookRequest => diff,
+            ApplyPlaybookRequest => apply,
+            PinRuleRequest => pin,
+            RollBackRequest => roll_back,
+            GetLearningGraphRequest => learning_graph,
+            ExportSkillsRequest => export_skills,
+            ImportSkillsRequest => import_skills,
+            EvolveRequest => evolve,
+            GetEvolutionRequest => status,
+            DecideTrialRequest => decide,
+        };
+        handles.push(AbortOnDropHandle::new(tokio::spawn(self.clone().keep_up())));
+        Ok(handles)
+    }
+
+    fn bus(&self) -> &Bus {
+        &self.runtime.bus
+    }
+
+    fn store(&self) -> &Store {
+        self.runtime.bus.store()
+    }
+
+    /// A process waits for one at a time, so that waiting never runs its pool dry.
+    async fn turn(&self, duty: Duty, workspace: &str) -> Result<Turn<'_>> {
+        let local = self.turns[duty as usize].lock().await;
+        let mut transaction = self.store().pool().begin().await?;
+        // A replica that freezes with the lock loses it.
+        sqlx::query("SET LOCAL idle_in_transaction_session_timeout = '60s'")
+            .execute(&mut *transaction)
+            .await?;
+        let lock = sqlx::query(
+            "SELECT pg_advisory_xact_lock(hashtext('inkloop.evolution' || $1), hashtext($2))",
+        );
+        lock.bind((duty as usize).to_string()).bind(workspace).execute(&mut *transaction).await?;
+        Ok((transaction, local))
+    }
+}
 
 #[async_trait::async_trait]
 impl Handler for Evolution {
@@ -20,19 +119,14 @@ impl Handler for Evolution {
         Service::Evolution
     }
 
-    async fn run(&self, node: Node, step: &mut Step) -> Result<Event, Failure> {
-        match node {
-            Node::Reflect => reflect(step).await.map(|()| Event::Done(Signal::Ok)),
-            other => Err(Failure::misrouted(other)),
+    async fn run(&self, node: Node, step: &mut Step) -> std::result::Result<Event, Failure> {
+        if node != Node::Reflect {
+            return Err(Failure::misrouted(node));
         }
+        // So that the instruction holds once `revise` returns. If this fails, upkeep does it later.
+        if step.state.revision.is_some() {
+            let _ = self.learn(&step.state.workspace).await;
+        }
+        reflect::reflect(step).await.map(|()| Event::Done(Signal::Ok))
     }
-}
-
-async fn reflect(step: &mut Step) -> Result<(), Failure> {
-    let lesson = lesson::draw(step).await?.unwrap_or_default();
-    let reflection = Reflection { notes: standing::orders(step).await?, ..lesson };
-    if reflection != Reflection::default() {
-        step.state.reflection = step.put_blob(&reflection.encode_to_vec()).await?;
-    }
-    Ok(())
 }

@@ -1,12 +1,14 @@
 //! The public API: gRPC and the health routes, on one port. The keeper runs beside it.
 
 mod errors;
+mod evolution;
 mod jobs;
 mod library;
 mod memory;
 mod server;
 mod system;
 mod uploads;
+mod voices;
 mod workspaces;
 
 use inkloop_bus::Bus;

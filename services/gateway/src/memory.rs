@@ -15,12 +15,10 @@ use crate::{
 const REQUEST_BYTES: usize = 900 << 10;
 const PATTERN_CHARACTERS: usize = 400;
 
-fn check_size(request: &impl Message) -> Result<()> {
+pub(crate) fn check_size(request: &impl Message) -> Result<()> {
     match request.encoded_len() {
         ..=REQUEST_BYTES => Ok(()),
-        _ => {
-            Err(invalid("that is over 900 KB, far more than memory keeps of anything; shorten it"))
-        }
+        _ => Err(invalid("that is over 900 KB, far more than is kept of anything; shorten it")),
     }
 }
 

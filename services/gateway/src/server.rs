@@ -10,9 +10,10 @@ use axum::{
     routing::get,
 };
 use inkloop_proto::{
-    MAX_MESSAGE_BYTES, job_service_server::JobServiceServer,
-    library_service_server::LibraryServiceServer, memory_service_server::MemoryServiceServer,
-    system_service_server::SystemServiceServer, workspace_service_server::WorkspaceServiceServer,
+    MAX_MESSAGE_BYTES, evolution_service_server::EvolutionServiceServer,
+    job_service_server::JobServiceServer, library_service_server::LibraryServiceServer,
+    memory_service_server::MemoryServiceServer, system_service_server::SystemServiceServer,
+    workspace_service_server::WorkspaceServiceServer,
 };
 use tokio::net::TcpListener;
 use tonic::{
@@ -44,6 +45,10 @@ pub async fn serve(
         )
         .add_service(
             LibraryServiceServer::new(gateway.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES),
+        )
+        .add_service(
+            EvolutionServiceServer::new(gateway.clone())
+                .max_decoding_message_size(MAX_MESSAGE_BYTES),
         )
         .add_service(MemoryServiceServer::new(gateway.clone()))
         .add_service(WorkspaceServiceServer::new(gateway.clone()))

@@ -60,7 +60,13 @@ impl WorkspaceService for Gateway {
         &self,
         request: Request<proto::GetWorkspaceRequest>,
     ) -> Reply<Workspace> {
-        self.workspace(&request.get_ref().name).await.map(Response::new)
+        let workspace = self.workspace(&request.get_ref().name).await?;
+        let suggested = self.store().rubric_suggestions(&workspace.name).await.or_status()?;
+        let suggestions = suggested
+            .iter()
+            .map(|(suggestion, jobs)| format!("{suggestion} (on {jobs} of the last 30 days' jobs)"))
+            .collect();
+        Ok(Response::new(Workspace { suggestions, ..workspace }))
     }
 
     async fn list_workspaces(

@@ -119,16 +119,14 @@ impl Memory {
     async fn archive_interrupted(&self, workspace: &str, caller: &Caller) -> Result<()> {
         let behind: Vec<String> = sqlx::query_scalar(
             "SELECT j.id FROM jobs j LEFT JOIN archive a ON a.job_id = j.id
-             WHERE j.workspace = $1 AND (a.id IS NULL OR a.position < j.head_position) ORDER BY j.open, j.id DESC LIMIT $2",
+             WHERE j.workspace = $1 AND NOT j.trial AND (a.id IS NULL OR a.position < j.head_position) ORDER BY j.open, j.id DESC LIMIT $2",
         )
         .bind(workspace)
         .bind(CAUGHT_UP)
         .fetch_all(self.store.pool())
         .await?;
         for id in behind {
-            if let Some(record) =
-                self.store.job(&id).await?.filter(|record| !record.head.state().trial)
-            {
+            if let Some(record) = self.store.job(&id).await? {
                 self.archive(record.head.state(), Some(record.head.position), caller).await?;
             }
         }

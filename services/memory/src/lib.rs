@@ -95,6 +95,10 @@ impl Memory {
             ReindexMemoryRequest => reindex,
             CalibrateMemoryRequest => calibrate,
             CheckMemory => check,
+            ReadKind => read_kind,
+            Teach => teach,
+            ListEvidence => list_evidence,
+            RetireLessons => retire_lessons,
             GetNotesRequest => get_notes,
             EditNotesRequest => edit_notes,
             SearchJobsRequest => search_jobs,
@@ -129,10 +133,26 @@ impl Memory {
         set.unwrap_or(book.default_limit())
     }
 
+    async fn read_kind(&self, request: proto::ReadKind) -> Result<proto::Kind> {
+        let caller = Caller { job: request.job_id, node: Node::Route.to_string() };
+        Ok(proto::Kind {
+            kind: self.reader.read(&request.brief.unwrap_or_default(), &caller).await?.kind(),
+        })
+    }
+
+    /// A trial recalls nothing, so that it measures the playbook alone.
     async fn recall_for(&self, step: &mut Step) -> Result<()> {
         let caller = step.caller();
         let state = &mut step.state;
-        let found = self.recall(&state.workspace, state.brief(), &caller).await?;
+        let (found, mut kind) = match state.trial || state.learning_off {
+            true => Default::default(),
+            false => self.recall(&state.workspace, state.brief(), &caller).await?,
+        };
+        if kind.is_none() && state.kind.is_empty() {
+            // With nothing to recall, an embedder that is down costs the job nothing.
+            kind = self.reader.read(state.brief(), &caller).await.ok().map(|it| it.kind());
+        }
+        state.kind = kind.unwrap_or(std::mem::take(&mut state.kind));
         let without_text = |recalled| proto::Recalled {
             lesson: String::new(),
             problem: String::new(),

@@ -1,4 +1,4 @@
-//! What a job takes from memory as it starts: patterns, notes, its series and the writer's habit.
+//! What a job takes from memory as it starts: patterns, notes, voice, its series and the writer's habit.
 
 use inkloop_bus::Step;
 use inkloop_core::{Role, flow::Failure, patterns, text};
@@ -17,9 +17,11 @@ pub async fn consult(step: &mut Step, legs: &mut [Leg]) -> Result<(), Failure> {
     }
     let habit = store.length_habit(state, &step.profile(Role::Write).name).await?;
     let series_parts = store.series_parts(state).await?;
+    let voice = store.voice_channel(state).await?;
     let notes = store.note_texts(&state.workspace).await?;
     freeze(step, &notes).await?;
     let state = &mut step.state;
+    state.voice = voice;
     (state.hints, state.known_habit, state.series_parts) =
         (patterns::hints(&known), Some(habit), series_parts);
     Ok(())

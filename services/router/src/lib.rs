@@ -2,6 +2,7 @@
 
 mod briefing;
 mod legs;
+mod skill;
 
 use inkloop_bus::{
     Handler, Step,
@@ -52,6 +53,7 @@ async fn route(step: &mut Step) -> Result<Signal, Failure> {
     let mut legs = legs::plan(&intents, step.state.brief(), step.state.sources.len(), on_cpu);
     briefing::consult(step, &mut legs).await?;
     step.state.route = Some(Route { legs });
+    step.state.skill = skill::choose(step).await?.unwrap_or_default();
 
     if text::estimate_tokens(&step.state.brief().text) > step.brief_room(Role::Write) {
         let note = "route: the brief is too long for the model, which saw its start and end; pass long material with --source";

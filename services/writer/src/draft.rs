@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::{
     compose::{self, Place},
     length::{self, Aim},
-    material,
+    material, obey,
     outline::LONGEST_SECTION_WORDS,
 };
 
@@ -53,8 +53,18 @@ async fn write_next(
             step.sized_brief(),
             open == 1,
         );
-        let written =
-            compose::write(step, prompt, &Place::of(&draft, index, &materials), aim).await?;
+        let mut place = Place::of(&draft, index, &materials);
+        place.said.add(
+            step.guidance()
+                .await?
+                .0
+                .voice
+                .iter()
+                .flat_map(|voice| &voice.exemplars)
+                .map(String::as_str),
+        );
+        let written = compose::write(step, prompt, &place, aim).await?;
+        let written = obey::mended(step, written, &mut draft, index).await?;
         written.put(step, &mut draft, index, &mut materials).await?;
         if draft.sections.len() == 1 && step.intent() != Intent::Answer {
             split_at_headings(step, &mut draft, &materials).await?;

@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::tidy;
+use crate::{obey, tidy};
 
 const TITLES: usize = 3;
 /// How a text opens and ends is enough to name it.
@@ -38,6 +38,7 @@ pub async fn format(step: &mut Step) -> Result<Signal, Failure> {
     if step.intent().is_published()
         && !step.is_offline()
         && !step.state.stopped
+        && !step.state.trial
         && article.words > 0
     {
         let shown = text::abridge(
@@ -45,7 +46,13 @@ pub async fn format(step: &mut Step) -> Result<Signal, Failure> {
             SHOWN_TOKENS.min(step.room(Role::Write) / 2),
         );
         let prompt = Prompt { name: "format", values: json!({"text": shown}) };
-        let offered = step.answer(Role::Write, prompt, Form::new(400)).await?;
+        let mut offered: Offered = step.answer(Role::Write, prompt, Form::new(400)).await?;
+        for expected in step.guidance().await?.1.expected.iter().filter(|it| it.may_mend) {
+            offered
+                .titles
+                .iter_mut()
+                .for_each(|title| *title = obey::in_title(&expected.check, title));
+        }
         adopt(&mut article, offered, is_titled, &step.state);
     }
     step.store().remember_length_habit(&step.state).await?;

@@ -7,6 +7,7 @@ mod echoes;
 mod format;
 mod length;
 mod material;
+mod obey;
 mod outline;
 mod repeats;
 mod revise;

@@ -15,6 +15,10 @@ impl Said {
         Self(texts.into_iter().flat_map(str::lines).filter_map(key).collect())
     }
 
+    pub fn add<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) {
+        self.0.extend(Self::in_paragraphs(texts).0);
+    }
+
     pub fn without_repeated_paragraphs(&self, markdown: &str) -> String {
         let mut own = HashSet::new();
         let mut is_new = |line: &str| {

@@ -8,15 +8,21 @@ use serde_json::json;
 use crate::{
     compose::{self, Place},
     length::{self, Aim},
-    material,
+    material, obey,
 };
 
 const FINDINGS_PER_SECTION: usize = 8;
 
 pub async fn rewrite(step: &mut Step) -> Result<Signal, Failure> {
     let mut draft = article::current_draft(&step.state).cloned().unwrap_or_default();
-    let findings = at_fault(draft.score.take().unwrap_or_default());
+    let score = draft.score.take().unwrap_or_default();
     let mut materials = step.store().materials(&step.state).await?;
+    let mut findings = Vec::new();
+    if score.broken > 0 {
+        findings =
+            obey::findings(&step.guidance().await?.1, &draft, &materials, &step.state.brief().text);
+    }
+    findings.extend(at_fault(score));
     let targets: Vec<_> = (0..draft.sections.len())
         .filter(|&index| !faults_of(&findings, index).is_empty())
         .collect();
@@ -29,7 +35,15 @@ pub async fn rewrite(step: &mut Step) -> Result<Signal, Failure> {
         let quotes_title = |fault: &&Finding| {
             !fault.quote.is_empty() && text::fold(&draft.title).contains(&text::fold(&fault.quote))
         };
-        if index == 0 && section.heading.is_empty() && faults.iter().any(quotes_title) {
+        let is_about_title = |fault: &&Finding| {
+            fault.dimension == "lesson"
+                && quotes_title(fault)
+                && draft.title.starts_with(&fault.quote)
+        };
+        if index == 0
+            && ((section.heading.is_empty() && faults.iter().any(quotes_title))
+                || faults.iter().any(is_about_title))
+        {
             shown = format!("# {}\n\n{shown}", std::mem::take(&mut place.title));
         }
         let values = json!({
@@ -46,6 +60,7 @@ pub async fn rewrite(step: &mut Step) -> Result<Signal, Failure> {
         };
         let aim = Aim::new(words, step.sized_brief(), open == 1);
         let written = compose::write(step, Prompt { name: "rewrite", values }, &place, aim).await?;
+        let written = obey::mended(step, written, &mut draft, index).await?;
         written.put(step, &mut draft, index, &mut materials).await?;
     }
     step.state.draft = Some(draft);
@@ -86,6 +101,7 @@ mod tests {
             let findings = ["banned", "citations", "tone", "structure"]
                 .map(|name| Finding { dimension: name.into(), ..Finding::default() });
             let score = Score {
+                broken: 0,
                 total,
                 pass_mark: 75.0,
                 dimensions: [("tone".into(), 50.0), ("structure".into(), 90.0)].into(),

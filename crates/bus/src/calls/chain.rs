@@ -41,6 +41,8 @@ pub struct Provider {
     /// Across all replicas.
     max_concurrent: Option<u32>,
     local_slots: Semaphore,
+    /// Trials take a quarter of the slots at most.
+    trial_slots: Semaphore,
 }
 
 impl Provider {
@@ -50,8 +52,9 @@ impl Provider {
         timeout: Duration,
         max_concurrent: Option<u32>,
     ) -> Self {
-        let local_slots = Semaphore::new(max_concurrent.unwrap_or(DEFAULT_CONCURRENCY) as usize);
-        Self { model, price, timeout, max_concurrent, local_slots }
+        let slots = max_concurrent.unwrap_or(DEFAULT_CONCURRENCY) as usize;
+        let (local_slots, trial_slots) = (Semaphore::new(slots), Semaphore::new(slots.div_ceil(4)));
+        Self { model, price, timeout, max_concurrent, local_slots, trial_slots }
     }
 }
 
@@ -136,8 +139,13 @@ impl Step {
         has_fallback: bool,
     ) -> Result<Option<ChatReply>, Failure> {
         let (store, profile) = (self.store(), provider.model.profile());
+        let _share =
+            if self.state.trial { Some(provider.trial_slots.acquire().await) } else { None };
         let _local = provider.local_slots.acquire().await;
         let _shared = match provider.max_concurrent {
+            Some(limit) if self.state.trial => {
+                Some(slot::take(store, &profile.provider, limit.div_ceil(4)).await?)
+            }
             Some(limit) => Some(slot::take(store, &profile.provider, limit).await?),
             None => None,
         };

@@ -1,7 +1,7 @@
 //! Renders prompts from the job's pinned playbook, within the intent's token budget.
 
 use inkloop_core::{
-    Role,
+    Intent, Role,
     article::Materials,
     brief,
     flow::{Cause, Failure},
@@ -48,9 +48,7 @@ impl Step {
         role: Role,
         prompt: &Prompt,
     ) -> Result<(String, String), Failure> {
-        if self.guidance.is_none() && role != Role::Judge {
-            self.guidance = Some(self.store().guidance(&self.state).await?);
-        }
+        let guidance = if role == Role::Judge { None } else { Some(self.guidance().await?) };
         let asked = self.state.brief();
         let mut values = prompt.values.clone();
         values["brief"] = json!(asked);
@@ -59,10 +57,19 @@ impl Step {
         values["brief"]["unit"] =
             if brief::counts_characters(&asked.lang) { "字" } else { "words" }.into();
         values["intent"] = self.intent().name().into();
-        values["rules"] = json!(self.playbook.rules());
+
         values["banned"] = json!(within(self.state.rubric().banned.iter(), self.room(role) / 6));
-        if let Some(guidance) = &self.guidance {
-            values["lessons"] = json!(guidance.lessons);
+        if let Some((guidance, directions)) = guidance.as_deref() {
+            values["rules"] = json!(directions.rules);
+            values["lessons"] = json!(directions.lessons);
+            values["skill"] = text::abridge(&directions.skill, self.room(role)).into();
+            if let Some(voice) = guidance.voice.as_ref().filter(|_| self.intent() != Intent::Code) {
+                let guide = text::head(&voice.guide, self.room(role) / 3);
+                // An exemplar is for a first draft; after that, the text itself sets the voice.
+                let room = if prompt.name == "draft" { self.room(role) / 5 } else { 0 };
+                values["voice"] =
+                    json!({"guide": guide, "exemplars": within(voice.exemplars.iter(), room)});
+            }
             values["team_notes"] = json!(within(guidance.notes.iter(), self.notes_room(role)));
             if let Some(series) = &guidance.series {
                 let mut parts = within(series.parts.iter().rev(), self.room(role) / 3);

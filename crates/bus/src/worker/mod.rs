@@ -11,7 +11,7 @@ use std::{
 };
 
 use inkloop_core::{
-    Node, Service,
+    Node, Role, Service,
     flow::{Event, Failure},
 };
 use tokio::sync::Semaphore;
@@ -70,6 +70,11 @@ impl Runtime {
             quarantine: Arc::default(),
             in_hand: Arc::default(),
         }
+    }
+
+    /// Whether the model that writes runs on this machine's CPU.
+    pub fn writes_on_cpu(&self) -> bool {
+        self.models.chain(Role::Write).first().is_some_and(|it| it.model.profile().built_in)
     }
 
     /// Runs a service's steps until `stop`, then lets them finish or hands them back.

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod evolution;
 mod jobs;
 mod memory;
 mod order;
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use inkloop_core::Service;
 
-pub use self::{jobs::*, memory::*, order::*, workspace::*};
+pub use self::{evolution::*, jobs::*, memory::*, order::*, workspace::*};
 
 /// Turns briefs into finished, cited articles with nobody watching.
 #[derive(Parser)]
@@ -50,6 +51,8 @@ pub enum Command {
     Submit(Submit),
     /// Change a finished job's text as an editor asks, and check it again
     Revise(Revise),
+    /// Say what an editor or readers made of a job, so that the next is better
+    Feedback(Feedback),
     /// Evaluate any text against a brief
     Score(Score),
     /// Follow, inspect and steer jobs
@@ -67,6 +70,12 @@ pub enum Command {
     /// MEMORY.md and USER.md, which every job sees
     #[command(subcommand)]
     Notes(Notes),
+    /// The house style, from the team's own articles
+    #[command(subcommand)]
+    Voice(Voice),
+    /// Prompts, rules, graphs and skills: their versions and trials
+    #[command(subcommand)]
+    Playbook(Playbook),
     /// Run the whole system on this machine, in the foreground
     Up {
         /// Leave a service to `inkloop serve` (repeatable)

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, builder::BoolishValueParser};
 
 #[derive(Subcommand)]
 pub enum Workspace {
@@ -45,6 +45,18 @@ pub struct Changes {
     /// Cost for each day from midnight UTC; 0 removes the limit
     #[arg(long, value_name = "AMOUNT")]
     pub daily_cost: Option<f64>,
+    /// Off, jobs neither recall nor teach lessons, and feedback is only recorded
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub learning: Option<bool>,
+    /// Off, a trial starts only by `playbook evolve`
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub auto_trials: Option<bool>,
+    /// Off, a trial that has won waits for `playbook approve`
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub auto_promotion: Option<bool>,
+    /// The most that one trial may use
+    #[arg(long, value_name = "N")]
+    pub trial_tokens: Option<u64>,
 }
 
 fn pair<T: std::str::FromStr>(given: &str) -> Result<(String, T), &'static str> {

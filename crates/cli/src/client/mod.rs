@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use inkloop_core::Service;
 use inkloop_proto::{
-    MAX_MESSAGE_BYTES, job_service_client::JobServiceClient,
-    memory_service_client::MemoryServiceClient,
+    MAX_MESSAGE_BYTES, evolution_service_client::EvolutionServiceClient,
+    job_service_client::JobServiceClient, memory_service_client::MemoryServiceClient,
 };
 use inkloop_stack::{Home, Lease, Need, Record};
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
@@ -64,6 +64,10 @@ impl<'a> Session<'a> {
         MemoryServiceClient::new(self.channel.clone())
     }
 
+    pub fn evolution(&self) -> EvolutionServiceClient<Channel> {
+        EvolutionServiceClient::new(self.channel.clone())
+    }
+
     /// Whether the stack goes when this command does.
     pub fn is_passing(&self) -> bool {
         self.local.as_ref().is_some_and(|local| local.record.passing)
@@ -107,7 +111,7 @@ impl<'a> Session<'a> {
     }
 
     /// After the connection broke. A local stack that has died is started again.
-    async fn reconnect(&mut self) -> Result {
+    pub async fn reconnect(&mut self) -> Result {
         if let Some(local) = &mut self.local {
             local.record = passing::running_or_started(&local.home, self.settings).await?;
             self.channel = endpoint(&local.record.server)?.connect_lazy();

@@ -129,7 +129,7 @@ async fn add(session: &Session<'_>, paths: &[PathBuf], json: bool) -> Result {
 }
 
 /// Each file with its name in the library: `folder/inner/file.md`, wherever the folder lies.
-fn files_under(path: &Path) -> Result<Vec<(String, PathBuf)>> {
+pub(super) fn files_under(path: &Path) -> Result<Vec<(String, PathBuf)>> {
     if !path.is_dir() {
         return Ok(vec![(inputs::file_name(path), path.to_owned())]);
     }

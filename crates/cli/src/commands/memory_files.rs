@@ -1,6 +1,9 @@
 //! `memory export` and `import`: a workspace's memory as a folder of readable files.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use inkloop_proto::{self as proto, Experience, Pattern};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -17,6 +20,8 @@ use crate::{
 const FORMAT: u32 = 1;
 const EXPERIENCES: &str = "experiences";
 const PATTERNS: &str = "patterns";
+const SKILLS: &str = "skills";
+const SKILL_FILE: &str = "SKILL.md";
 /// Records in one request.
 const BATCH: usize = 100;
 
@@ -25,17 +30,20 @@ struct Tally {
     experiences: usize,
     notes: usize,
     patterns: usize,
+    skills: usize,
     /// What an import left out, and why.
     refused: Vec<String>,
 }
 
 impl Tally {
     fn print(&self, verb: &str, json: bool) {
-        let Self { experiences, notes, patterns, .. } = self;
+        let Self { experiences, notes, patterns, skills, .. } = self;
         output::either(
             json,
             self,
-            format_args!("{verb} {experiences} experiences, {notes} notes and {patterns} patterns"),
+            format_args!(
+                "{verb} {experiences} experiences, {notes} notes, {patterns} patterns and {skills} skills"
+            ),
         );
         self.refused.iter().for_each(|why| output::note(format_args!("error: {why}")));
     }
@@ -58,6 +66,22 @@ pub async fn export(session: &Session<'_>, folder: &Path, hermes: bool, json: bo
         write(folder, &book.file_name(), &notes.file)?;
         tally.notes += notes.entries.len();
     }
+    let workspace = || session.workspace.clone();
+    let skills = session
+        .evolution()
+        .export_skills(proto::ExportSkillsRequest { workspace: workspace() })
+        .await?
+        .into_inner();
+    for (name, file) in &skills.files {
+        // The server's word is not taken for a path.
+        write(&folder.join(SKILLS).join(name.replace(['/', '.'], "-")), SKILL_FILE, file)?;
+    }
+    tally.skills = skills.files.len();
+    let graph = session
+        .evolution()
+        .get_learning_graph(proto::GetLearningGraphRequest { workspace: workspace() })
+        .await?;
+    write(folder, "learning-graph.md", &graph.get_ref().text)?;
     tally.print("exported", json);
     Ok(())
 }
@@ -90,7 +114,8 @@ fn write(folder: &Path, name: &str, text: &str) -> Result {
 
 /// Every file is read before anything is stored.
 pub async fn import(session: &Session<'_>, folder: &Path, json: bool) -> Result {
-    let files = Files::in_folder(folder)?;
+    let skills = skills_in(folder)?;
+    let files = Files::in_folder(folder, !skills.is_empty())?;
     let (experiences, patterns): (Vec<Experience>, Vec<Pattern>) =
         (files.records(EXPERIENCES)?, files.records(PATTERNS)?);
     let books = Book::ALL.map(|book| files.text(&book.file_name()).map(|file| (book, file)));
@@ -98,6 +123,13 @@ pub async fn import(session: &Session<'_>, folder: &Path, json: bool) -> Result 
 
     let (mut client, workspace, mut tally) =
         (session.memory(), || session.workspace.clone(), Tally::default());
+    if !skills.is_empty() {
+        tally.skills = skills.len();
+        session
+            .evolution()
+            .import_skills(proto::ImportSkillsRequest { workspace: workspace(), files: skills })
+            .await?;
+    }
     for batch in patterns.chunks(BATCH) {
         let reply = client
             .import_patterns(proto::ImportPatternsRequest {
@@ -136,6 +168,20 @@ pub async fn import(session: &Session<'_>, folder: &Path, json: bool) -> Result 
     if tally.refused.is_empty() { Ok(()) } else { Err(Exit::silent(Exit::USAGE)) }
 }
 
+/// Each SKILL.md by the name of its folder: this one, or one up to three levels below.
+fn skills_in(folder: &Path) -> Result<BTreeMap<String, String>> {
+    let root = folder.canonicalize().unwrap_or(folder.to_owned());
+    let entries = walkdir::WalkDir::new(root).max_depth(4).into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_name().eq_ignore_ascii_case(SKILL_FILE));
+    let read = |file: walkdir::DirEntry| {
+        Ok((
+            inputs::file_name(file.path().parent().unwrap_or(folder)),
+            inputs::text_file(file.path())?,
+        ))
+    };
+    files.map(read).collect()
+}
+
 struct Files(Vec<PathBuf>);
 
 #[derive(Deserialize)]
@@ -153,7 +199,7 @@ struct Records<T> {
 }
 
 impl Files {
-    fn in_folder(folder: &Path) -> Result<Self> {
+    fn in_folder(folder: &Path, has_skills: bool) -> Result<Self> {
         let entries = std::fs::read_dir(folder).map_err(|error| {
             Exit::usage(format!(
                 "{} cannot be read as a folder ({error}); name the folder that holds the files",
@@ -161,8 +207,8 @@ impl Files {
             ))
         })?;
         let files = Self(entries.flatten().map(|entry| entry.path()).collect());
-        let names = ["MEMORY.md", "USER.md", "experiences.yaml", "patterns.yaml"];
-        match names.iter().any(|name| files.find(name).is_some()) {
+        let names = ["MEMORY.md", "USER.md", "experiences.yaml", "patterns.yaml", SKILL_FILE];
+        match has_skills || names.iter().any(|name| files.find(name).is_some()) {
             true => Ok(files),
             false => Err(Exit::usage(format!(
                 "{} holds none of {}; name another folder",

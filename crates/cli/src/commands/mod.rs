@@ -2,15 +2,19 @@
 
 mod doctor;
 mod export;
+mod feedback;
 mod init;
 mod jobs;
 mod library;
 mod memory;
 mod memory_files;
 mod notes;
+mod playbook;
 mod report;
 mod score;
 mod status;
+mod trials;
+mod voice;
 mod workspace;
 mod write;
 
@@ -35,6 +39,21 @@ pub async fn run(Cli { command, common }: Cli) -> Result {
         Command::Submit(args) => write::submit(args, settings, common).await,
         Command::Revise(args) => write::revise(args, settings, common).await,
         Command::Score(args) => score::run(args, settings, common).await,
+        Command::Feedback(args) => {
+            let request = feedback::request(args, &common.workspace)?;
+            connected(settings, common, async |session| {
+                feedback::give(request, session, json).await
+            })
+            .await
+        }
+        Command::Voice(command) => {
+            connected(settings, common, async |session| voice::run(command, session, json).await)
+                .await
+        }
+        Command::Playbook(command) => {
+            connected(settings, common, async |session| playbook::run(command, session, json).await)
+                .await
+        }
         Command::Jobs(command) => {
             connected(settings, common, async |session| jobs::run(command, session, json).await)
                 .await

@@ -73,6 +73,8 @@ pub fn details(job: &Job) {
     output::line(headline(job));
     field("brief", &job.brief().text);
     field("intent", &job.intent);
+    field("kind", &job.kind);
+    field("skill", &job.skill);
     field("at node", &job.node);
     field("error", job.error.as_deref().unwrap_or_default());
     job.review.iter().for_each(|reason| field("review", reason));
@@ -83,7 +85,9 @@ pub fn details(job: &Job) {
     for recalled in &job.recalled {
         let lesson =
             if recalled.lesson.is_empty() { "a lesson since forgotten" } else { &recalled.lesson };
-        field("recalled", &format!("{lesson} ({} {})", recalled.tier, recalled.id));
+        let checked =
+            recalled.obeyed.map_or("", |obeyed| if obeyed { ", obeyed" } else { ", BROKEN" });
+        field("recalled", &format!("{lesson} ({} {}{checked})", recalled.tier, recalled.id));
     }
     job.noted.iter().for_each(|done| field("notes", done));
     field("series", &job.brief().series);
@@ -91,6 +95,7 @@ pub fn details(job: &Job) {
     job.titles.iter().for_each(|title| field("title", title));
     field("digest", &job.digest);
     job.score.iter().for_each(score);
+    job.feedback.iter().for_each(super::feedback::show);
     if !job.text.is_empty() {
         output::line(format_args!("\n{}", job.text));
     }

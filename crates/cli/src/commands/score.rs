@@ -15,7 +15,7 @@ use crate::{
 pub async fn run(args: args::Score, settings: &Settings, common: &Common) -> Result {
     let request = ScoreTextRequest {
         workspace: common.workspace.clone(),
-        text: text::clean(&read(&args.file)?),
+        text: text::clean(&inputs::article(&args.file)?),
         brief: Some(inputs::brief(&args.brief, args.facets, Default::default())?),
         sources: inputs::sources(&args.sources)?,
         rules_only: args.rules_only,
@@ -51,25 +51,13 @@ pub async fn run(args: args::Score, settings: &Settings, common: &Common) -> Res
     }
 }
 
-/// Markdown and text are scored as they stand, so that their marks and headings count.
-fn read(path: &std::path::Path) -> Result<String> {
-    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    match ending.as_str() {
-        "html" | "htm" | "pdf" | "docx" => extract(&inputs::file_name(path), &inputs::file(path)?),
-        _ => inputs::text_file(path),
-    }
-}
-
-fn extract(name: &str, content: &[u8]) -> Result<String> {
-    let document = inkloop_documents::extract(name, None, content);
-    Ok(document.map_err(|error| Exit::usage(format!("{name}: {error}")))?.text)
-}
-
 fn by_standard_rubric(request: ScoreTextRequest) -> Result<Score> {
     let mut sources = Vec::new();
     for source in &request.sources {
-        sources
-            .push(Passage { text: extract(&source.name, &source.content)?, ..Passage::default() });
+        sources.push(Passage {
+            text: inputs::extract(&source.name, &source.content)?,
+            ..Passage::default()
+        });
     }
     Ok(inkloop_evaluator::score_by_rules(
         &request.text,

@@ -54,6 +54,10 @@ fn update(name: String, changes: Changes) -> Result<proto::UpdateWorkspaceReques
         unban,
         daily_tokens,
         daily_cost,
+        learning,
+        auto_trials,
+        auto_promotion,
+        trial_tokens,
     } = changes;
     for path in ban_list {
         let list = match rubric::PRESETS.iter().find(|(name, _)| path.as_os_str() == *name) {
@@ -72,6 +76,10 @@ fn update(name: String, changes: Changes) -> Result<proto::UpdateWorkspaceReques
         ban,
         unban,
         extra,
+        learning,
+        auto_trials,
+        auto_promotion,
+        trial_tokens,
     })
 }
 
@@ -86,6 +94,17 @@ fn details(workspace: &proto::Workspace) {
     rubric.banned.chunks(10).for_each(|phrases| field("banned", &phrases.join(", ")));
     workspace.daily_tokens.iter().for_each(|tokens| field("each day", &format!("{tokens} tokens")));
     workspace.daily_cost.iter().for_each(|cost| field("each day", &format!("a cost of {cost}")));
+    field("learning", if workspace.learning { "on" } else { "off" });
+    let start = if workspace.auto_trials { "by themselves" } else { "on request" };
+    let ship = if workspace.auto_promotion { "at once" } else { "when approved" };
+    field(
+        "trials",
+        &format!(
+            "start {start}, use up to {} tokens, and ship a winner {ship}",
+            workspace.trial_tokens
+        ),
+    );
+    workspace.suggestions.iter().for_each(|suggestion| field("suggested", suggestion));
 }
 
 fn table(workspaces: &[proto::Workspace], json: bool) {

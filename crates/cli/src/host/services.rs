@@ -14,6 +14,8 @@ use crate::{
 };
 
 pub struct Services<'a> {
+    /// They run for a client command, and go when it does.
+    pub is_passing: bool,
     settings: &'a Settings,
     providers: Arc<Providers>,
     runtime: Runtime,
@@ -36,6 +38,7 @@ impl<'a> Services<'a> {
             runtime: Runtime::new(bus, providers.models.clone(), options),
             providers: Arc::new(providers),
             settings,
+            is_passing: false,
             idle: Vec::new(),
             added: Vec::new(),
             workers: JoinSet::new(),
@@ -55,7 +58,12 @@ impl<'a> Services<'a> {
                     .push(inkloop_evaluator::Evaluator::answer_asks(&self.runtime).await?);
                 Arc::new(inkloop_evaluator::Evaluator)
             }
-            Service::Evolution => Arc::new(inkloop_evolution::Evolution),
+            Service::Evolution => {
+                let options = inkloop_evolution::Options { starts_trials: !self.is_passing };
+                let evolution = inkloop_evolution::Evolution::new(self.runtime.clone(), options);
+                self.background.extend(evolution.start().await?);
+                Arc::new(evolution)
+            }
             Service::Memory => {
                 let memory = inkloop_memory::Memory::new(
                     bus.store().clone(),

@@ -73,6 +73,7 @@ pub async fn up(settings: &Settings, without: &[Part], passing: bool) -> Result 
         providers,
         options,
     );
+    services.is_passing = passing;
     for service in Part::value_variants()
         .iter()
         .filter(|part| !without.contains(part))

@@ -24,7 +24,7 @@ use crate::{
     },
 };
 
-pub use parse::parse;
+pub use parse::{parse, without_apparatus};
 
 /// What WeChat's editor takes.
 pub const DIGEST_CHARACTERS: usize = 120;

@@ -43,6 +43,15 @@ pub fn parse(markdown: &str, name: impl Fn(&str) -> String) -> (Draft, Materials
     (draft, materials)
 }
 
+/// The text as its author wrote it, without front matter, a reference list or the label.
+pub fn without_apparatus(markdown: &str) -> String {
+    let cleaned = text::clean(markdown);
+    let body = front_matter(&cleaned).map_or(&*cleaned, |(_, body)| body);
+    let unlabelled: String =
+        body.split_inclusive('\n').filter(|line| !crate::publish::is_label(line)).collect();
+    without_reference_list(&unlabelled).trim().to_owned()
+}
+
 /// The title that YAML front matter gives, and the text after it. A rule is followed by no key.
 fn front_matter(markdown: &str) -> Option<(String, &str)> {
     static MATTER: LazyLock<Regex> = LazyLock::new(|| {

@@ -36,6 +36,7 @@ pub fn begin_revision(playbook: &Playbook, state: &mut JobState, revision: Revis
         first_score: None,
         first_passed: false,
         noted: Vec::new(),
+        signals: Vec::new(),
         habit: None,
         first_findings: Vec::new(),
         resume_position: None,
@@ -66,6 +67,7 @@ pub(super) fn enter<'a>(playbook: &'a Playbook, state: &mut JobState, mut name: 
         true => !article::delivered(state).is_empty(),
         false => article::current_draft(state).is_some(),
     };
+    let kind = state.kind_or_intent().to_owned();
     let cursor = state.cursor.get_or_insert_default();
     while let Some(vertex) = graph.and_then(|graph| graph.nodes.get(name)) {
         let visits = cursor.visits.entry(name.to_owned()).or_default();
@@ -74,7 +76,10 @@ pub(super) fn enter<'a>(playbook: &'a Playbook, state: &mut JobState, mut name: 
             continue;
         }
         *visits += 1;
-        if (vertex.deep_only && !deep) || (vertex.run.needs_text() && !has_text) {
+        if (vertex.deep_only && !deep)
+            || vertex.skip_for.contains(&kind)
+            || (vertex.run.needs_text() && !has_text)
+        {
             name = vertex.next.get(&Signal::Ok).unwrap_or(&vertex.failure);
             continue;
         }

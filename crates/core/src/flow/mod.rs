@@ -8,7 +8,7 @@ use inkloop_proto::{Checkpoint, JobState, Step};
 
 pub use cursor::{begin, begin_revision, leg, vertex};
 pub use ladder::{Cause, Delay, Failure, MAX_FAILURES, Switch, choose_switch};
-pub use verdict::{is_better, passes};
+pub use verdict::{is_better, merit, passes};
 
 use crate::{
     Node, Signal, Status,
@@ -113,6 +113,10 @@ pub fn advance(playbook: &Playbook, state: &mut JobState, position: u32, event: 
             // Once there is text, a retry must not go back past it for the sake of a lesser loss.
             if state.review.is_empty() && node.is_essential() {
                 state.resume_position = None;
+            }
+            let ended = format!("{node}:{signal}");
+            if !state.signals.contains(&ended) {
+                state.signals.push(ended);
             }
             cursor::enter(playbook, state, vertex.next.get(&signal).unwrap_or(&vertex.failure));
             ("ok", if vertex.offline { "without a model or the web".into() } else { String::new() })

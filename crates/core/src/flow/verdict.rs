@@ -1,17 +1,40 @@
 //! The status that a job has earned.
 
+use std::cmp::Reverse;
+
 use inkloop_proto::{Draft, JobState, Score};
 
-use crate::{Intent, Status, article};
+use crate::{Intent, Status, article, playbook::WRONG_PROMPT};
+
+const GATE_POINTS: f64 = 10.0;
 
 pub fn passes(score: &Score) -> bool {
     score.total >= score.pass_mark && score.gates.iter().all(|gate| gate.passed)
 }
 
-/// Gates outrank any average.
+/// Gates outrank any average; so do editors' checks, unless that costs the pass.
 pub fn is_better(score: &Score, than: &Score) -> bool {
-    let passed = |score: &Score| score.gates.iter().filter(|gate| gate.passed).count();
-    (passed(score), score.total) > (passed(than), than.total)
+    let standing =
+        |it: &Score| (Reverse(it.failed_gates().count()), passes(it), Reverse(it.broken), it.total);
+    standing(score) > standing(than)
+}
+
+/// What trials and the watch compare: the mean of the first and the last score, so that rewrites
+/// hide no harm, less some points for each failed gate. `None` where an outage or a limit had a hand.
+pub fn merit(state: &JobState) -> Option<f64> {
+    if state.error.contains(WRONG_PROMPT) {
+        return Some(0.0);
+    }
+    let is_fair = !state.stopped && state.degraded.is_empty() && state.error.is_empty();
+    if !is_fair || state.ending == Status::Cancelled.name() {
+        return None;
+    }
+    let Some(score) = article::delivered(state).last().and_then(|draft| draft.score.as_ref())
+    else {
+        return Some(0.0);
+    };
+    let mean = state.first_score.unwrap_or(score.total).midpoint(score.total);
+    Some(mean - GATE_POINTS * score.failed_gates().count() as f64)
 }
 
 pub(super) fn conclude(state: &mut JobState) {
@@ -35,7 +58,7 @@ pub(super) fn end(state: &mut JobState, status: Status) {
 
 fn doubts(draft: &Draft) -> Vec<String> {
     let Some(score) = &draft.score else { return vec!["the text has not been scored".into()] };
-    let failed = score.gates.iter().filter(|gate| !gate.passed);
+    let failed = score.failed_gates();
     let mut doubts: Vec<_> =
         failed.map(|gate| format!("the {} gate failed: {}", gate.name, gate.detail)).collect();
     if score.total < score.pass_mark {

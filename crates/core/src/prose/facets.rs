@@ -29,6 +29,12 @@ const FORMATS: &[(&str, &[&str])] = &[
 ];
 const LONGEST_VALUE: usize = 80;
 
+pub fn known_channel(name: &str) -> Option<&'static str> {
+    let name = name.to_lowercase();
+    let mut known = PLATFORMS.iter().chain(FORMATS);
+    known.find(|(_, names)| names.iter().any(|known| name.contains(known))).map(|it| it.0)
+}
+
 pub fn channel(brief: &Folded) -> Option<String> {
     let known = PLATFORMS.iter().chain(FORMATS);
     if let Some(label) = pattern!(r"(\b(channel|platform)|渠道|平台) ?: ?").find(&brief.text) {

@@ -103,7 +103,7 @@ fn asks_in_chinese(before: &str, after: &str) -> bool {
             && !supplied.is_match(before)
 }
 
-fn own(brief: &Folded) -> &'static str {
+pub fn own(brief: &Folded) -> &'static str {
     // Pasted material may outweigh the request, which stands first or last.
     let request =
         pattern!(r"^(please|write|draft|summari[sz]e|rewrite|explain)\b|^(请|帮|写|把|根据|总结)");

@@ -9,6 +9,7 @@ mod lists;
 mod mention;
 mod number;
 
+pub use self::facets::known_channel;
 use self::folded::Folded;
 use crate::Intent;
 
@@ -43,6 +44,11 @@ pub fn read(text: &str) -> Stated {
         keywords: lists::keywords(&brief),
         avoid: lists::avoid(&brief),
     }
+}
+
+/// The language that a text is itself in.
+pub fn language_of(text: &str) -> &'static str {
+    language::own(&Folded::new(crate::text::head(text, 1000)))
 }
 
 /// The intents in the order asked, at most two. Empty when rules cannot tell.

@@ -18,7 +18,7 @@ use inkloop_proto::Article;
 use pulldown_cmark::Options as Extensions;
 
 use self::document::Document;
-pub use self::inert::inert;
+pub use self::{inert::inert, wording::is_label};
 use crate::{Citations, Format, article::marks};
 
 const DIALECT: Extensions = Extensions::ENABLE_TABLES.union(Extensions::ENABLE_STRIKETHROUGH);

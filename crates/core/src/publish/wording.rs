@@ -40,6 +40,12 @@ const TRADITIONAL_CHINESE: Wording = Wording {
     ..CHINESE
 };
 
+/// Whether it is the line that says that a model wrote the text.
+pub fn is_label(line: &str) -> bool {
+    let line = crate::text::fold(line);
+    [ENGLISH, CHINESE, TRADITIONAL_CHINESE].iter().any(|it| crate::text::fold(it.label) == line)
+}
+
 pub fn of(lang: &str) -> &'static Wording {
     match lang {
         "zh-tw" | "zh-hk" | "zh-hant" => &TRADITIONAL_CHINESE,

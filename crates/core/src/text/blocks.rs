@@ -19,7 +19,7 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^#{1,6}(?:[ \t]|$)"
 static RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:(?:[-*_] *){3,}|=+|--)$"));
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Paragraph,
     Item,
     Heading,
@@ -31,7 +31,7 @@ pub(crate) enum Kind {
 }
 
 #[derive(Debug)]
-pub(crate) struct Block {
+pub struct Block {
     pub kind: Kind,
     /// Whole lines, without the last one's break.
     pub lines: Range<usize>,
@@ -42,7 +42,7 @@ pub(crate) struct Block {
 }
 
 /// In order. Only blank lines lie between them.
-pub(crate) fn blocks(markdown: &str) -> Vec<Block> {
+pub fn blocks(markdown: &str) -> Vec<Block> {
     let (mut fences, mut tables) = (Vec::new(), Vec::new());
     for (event, range) in code::parser(markdown).into_offset_iter() {
         if code::is_fence(&event) {

@@ -1,7 +1,7 @@
 //! Measures of text that hold in Chinese and English alike.
 
 pub(crate) mod addresses;
-pub(crate) mod blocks;
+pub mod blocks;
 pub(crate) mod code;
 mod endings;
 mod sentences;

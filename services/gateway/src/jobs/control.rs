@@ -2,7 +2,8 @@
 
 use inkloop_bus::{Entry, first_checkpoint, next_checkpoint};
 use inkloop_core::{Intent, Node, Status as JobStatus, article, flow, text};
-use inkloop_proto::{Budget, Checkpoint, Job, Revision};
+use inkloop_proto::{Budget, Checkpoint, GiveFeedbackRequest, Job, Revision};
+use inkloop_store::Given;
 use tonic::Status;
 
 use super::submit::{deadline_ms, fresh};
@@ -133,7 +134,18 @@ impl Gateway {
         }
 
         let mut state = fresh(head.state().clone());
-        state.rubric = self.workspace(&state.workspace).await?.rubric;
+        let workspace = self.workspace(&state.workspace).await?;
+        (state.rubric, state.learning_off) = (workspace.rubric, !workspace.learning);
+        let request = GiveFeedbackRequest {
+            workspace: workspace.name,
+            id: id.to_owned(),
+            comment: instruction.clone(),
+            ..Default::default()
+        };
+        self.store()
+            .record_feedback(&Given { request, is_revision: true, ..Given::default() })
+            .await
+            .or_status()?;
         let playbook =
             self.store().playbook(&state.workspace, state.playbook_version).await.or_status()?;
         flow::begin_revision(

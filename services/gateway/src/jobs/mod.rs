@@ -1,6 +1,7 @@
 //! `inkloop.v1.JobService`.
 
 mod control;
+mod feedback;
 mod score;
 mod submit;
 mod view;

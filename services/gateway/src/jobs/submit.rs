@@ -29,7 +29,8 @@ impl Gateway {
     pub(super) async fn submit(&self, request: SubmitJobRequest) -> Result<Job> {
         let SubmitJobRequest { brief, idempotency_key, workspace, sources, budget, layout } =
             request;
-        let Workspace { name: workspace, rubric, .. } = self.workspace(&workspace).await?;
+        let Workspace { name: workspace, rubric, learning, .. } =
+            self.workspace(&workspace).await?;
         let brief = understand(brief).await?;
         layout.iter().try_for_each(layout::check).map_err(invalid)?;
         let budget = budget.unwrap_or_default();
@@ -52,6 +53,7 @@ impl Gateway {
             sources,
             rubric,
             layout,
+            learning_off: !learning,
             ..JobState::default()
         });
         flow::begin(&playbook, &mut state);

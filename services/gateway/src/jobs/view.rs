@@ -53,7 +53,12 @@ impl Gateway {
 
     pub(super) async fn with_steps(&self, record: JobRecord) -> Result<Job> {
         let steps = self.store().steps(&record.head).await.or_status()?;
+        let feedback = match record.article {
+            Some(_) => self.store().feedback(&record.head.state().job_id).await.or_status()?,
+            None => Vec::new(),
+        };
         Ok(Job {
+            feedback,
             steps: steps.into_iter().map(|(_, step)| step).collect(),
             ..self.summary(record).await?
         })
@@ -94,6 +99,9 @@ impl Gateway {
             citations: article.citations,
             recalled: self.store().lessons(state).await.or_status()?,
             noted: state.noted.clone(),
+            kind: state.kind.clone(),
+            skill: state.skill.clone(),
+            feedback: Vec::new(),
             degraded: state.degraded.clone(),
             usage: Some(*state.usage()),
             steps: Vec::new(),

@@ -40,7 +40,10 @@ fn imported(mut given: Experience) -> std::result::Result<Experience, String> {
         () if ![LIVE, MERGED, SUPERSEDED, STALE, HARMFUL].contains(&&*given.status) => {
             "its status must be live, merged, superseded, stale or harmful"
         }
-        () if given.count.max(given.helped).max(given.hurt) > MOST_COUNTED => {
+        () if [given.count, given.helped, given.hurt, given.obeyed, given.broken]
+            .iter()
+            .any(|&count| count > MOST_COUNTED) =>
+        {
             "its counts must be a million or less"
         }
         () if given.baseline.is_some_and(|score| !(0.0..=100.0).contains(&score)) => {

@@ -66,15 +66,28 @@ impl Memory {
 
     /// A lesson that another job taught too stays, with that job's brief as its situation.
     pub(crate) async fn forget_taught_by(&self, workspace: &str, job: &str) -> Result<()> {
-        let taught: Option<(i64, Option<String>)> = sqlx::query_as(
-            "SELECT e.id, (SELECT max(r.job_id) FROM remembered r JOIN jobs j ON j.id = r.job_id WHERE r.experience_id = e.id)
+        let taught: Vec<(i64, Option<String>)> = sqlx::query_as(
+            "SELECT e.id, coalesce((SELECT max(job_id) FROM feedback WHERE workspace = $1 AND e.id = ANY(lessons)),
+                                   (SELECT max(r.job_id) FROM remembered r JOIN jobs j ON j.id = r.job_id WHERE r.experience_id = e.id))
              FROM experiences e WHERE workspace = $1 AND job_id = $2",
         )
         .bind(workspace)
         .bind(job)
-        .fetch_optional(self.store.pool())
+        .fetch_all(self.store.pool())
         .await?;
-        let Some((id, other)) = taught else { return Ok(()) };
+        for (id, other) in taught {
+            self.bequeath(workspace, id, job, other).await?;
+        }
+        Ok(())
+    }
+
+    async fn bequeath(
+        &self,
+        workspace: &str,
+        id: i64,
+        job: &str,
+        other: Option<String>,
+    ) -> Result<()> {
         let heir = self.store.job(other.as_deref().unwrap_or_default()).await?;
         let mut inherited = None;
         if let Some((old, heir)) = rows::one(self.store.pool(), workspace, id).await?.zip(heir) {

@@ -133,16 +133,21 @@ impl Memory {
     ) -> Result<()> {
         let ids: Vec<i64> =
             state.recalled.iter().filter_map(|recalled| recalled.id.parse().ok()).collect();
+        let checked = |obeyed| -> Vec<i64> {
+            let found = state.recalled.iter().filter(|recalled| recalled.obeyed == Some(obeyed));
+            found.filter_map(|recalled| recalled.id.parse().ok()).collect()
+        };
         sqlx::query(
             "UPDATE experiences SET recalled_at = now(), baseline = coalesce(baseline, $4),
-                 helped = helped + coalesce(($3 > baseline + $5)::integer, 0), hurt = hurt + coalesce(($3 < baseline - $5)::integer, 0)
+                 helped = helped + coalesce(($3 > baseline + $5)::integer, 0), hurt = hurt + coalesce(($3 < baseline - $5)::integer, 0),
+                 obeyed = obeyed + (id = ANY($6))::integer, broken = broken + (id = ANY($7))::integer
              WHERE workspace = $1 AND id = ANY($2) AND status = 'live'",
         )
         .bind(&state.workspace)
         .bind(ids)
         .bind(baseline.and(state.first_score))
         .bind(baseline)
-        .bind(NOISE_POINTS)
+        .bind(NOISE_POINTS).bind(checked(true)).bind(checked(false))
         .execute(&mut *change.transaction)
         .await?;
         Ok(())

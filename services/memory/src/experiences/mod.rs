@@ -4,6 +4,7 @@
 mod commands;
 mod forget;
 mod learn;
+mod preferences;
 mod recall;
 mod rows;
 mod upkeep;
@@ -78,6 +79,7 @@ pub fn tidied(experience: Experience) -> Experience {
         handling: line(&experience.handling),
         result: line(&experience.result),
         lesson: line(&experience.lesson),
+        scope: line(&experience.scope),
         reason: text::one_line(&experience.reason, 2 * FIELD_CHARACTERS),
         ..experience
     }

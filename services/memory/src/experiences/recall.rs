@@ -3,17 +3,20 @@
 use inkloop_core::brief;
 use inkloop_models::{Caller, cosine};
 use inkloop_proto::{Brief, Recalled, SearchMemoryRequest, SearchMemoryResponse};
+use inkloop_style::scope;
 
 use super::{CONSTRAINT, rows::Live};
 use crate::{
     Memory, Result, command,
     error::invalid,
     index::{self, Space},
-    lessons::{Relation, rank, relate},
+    lessons::{Author, NOMINATED, Relation, rank, relate},
     situation::{Calibration, Situation},
 };
 
 const MOST_RECALLED: usize = 5;
+/// Editors' preferences come on top of the five, but leave these places to other lessons.
+const FEWEST_SIMILAR: usize = 2;
 const CANDIDATES: usize = 200;
 /// Enough to fill the places of those that repeat or contradict a better one.
 const SHORTLIST: usize = 12;
@@ -25,23 +28,24 @@ impl Memory {
     ) -> Result<SearchMemoryResponse> {
         let brief = brief::understand(Brief { text: request.brief, ..Brief::default() })
             .map_err(invalid)?;
-        self.recall(&request.workspace, &brief, &command("memory-search")).await
+        Ok(self.recall(&request.workspace, &brief, &command("memory-search")).await?.0)
     }
 
+    /// The kind is unknown if there was nothing to recall.
     pub(crate) async fn recall(
         &self,
         workspace: &str,
         brief: &Brief,
         caller: &Caller,
-    ) -> Result<SearchMemoryResponse> {
-        let (mut recalled, mut dimension) = (Vec::new(), None);
+    ) -> Result<(SearchMemoryResponse, Option<String>)> {
+        let (mut recalled, mut dimension, mut kind) = (Vec::new(), None, None);
         if index::any(self.store.pool(), workspace, Space::Situation, self.embedder.name()).await? {
             let situation = self.reader.read(brief, caller).await?;
             recalled = self.recall_in(workspace, &situation).await?;
-            dimension = Some(situation.dimension());
+            (dimension, kind) = (Some(situation.dimension()), Some(situation.kind()));
         }
         let warnings = self.mismatch(workspace, dimension).await?.into_iter().collect();
-        Ok(SearchMemoryResponse { recalled, warnings })
+        Ok((SearchMemoryResponse { recalled, warnings }, kind))
     }
 
     /// All of a recall but the embedding.
@@ -67,8 +71,12 @@ impl Memory {
             lesson: record.lesson,
             negative: record.negative,
             problem: record.problem,
+            by_editor: record.author == Author::Editor,
+            obeyed: None,
         };
-        Ok(self.agreeing(workspace, near, &calibration).await?.into_iter().map(recalled).collect())
+        let similar = self.agreeing(workspace, near, &calibration).await?;
+        let preferred = self.preferences_for(workspace, &situation.kind()).await?;
+        Ok(together(preferred, similar).into_iter().map(recalled).collect())
     }
 
     /// Neighbouring kinds of job may have taught the same or the opposite. A job gets one of the two:
@@ -103,4 +111,30 @@ impl Memory {
         }
         Ok(chosen)
     }
+}
+
+/// Of two that say the same or the opposite, a preference stays, unless an editor has since
+/// said otherwise of this very kind of job.
+fn together(mut preferred: Vec<(Live, f64)>, similar: Vec<(Live, f64)>) -> Vec<(Live, f64)> {
+    let mut others = Vec::new();
+    for (record, similarity) in similar {
+        let clashes = |held: &Live| {
+            relate(&held.lesson, &record.lesson, NOMINATED) != Relation::Unrelated
+                || scope::gist(&held.lesson) == scope::gist(&record.lesson)
+        };
+        let is_binding = record.author == Author::Editor && similarity > CONSTRAINT;
+        preferred.retain(|(held, reach)| {
+            !(is_binding
+                && (record.age_days < held.age_days || *reach <= CONSTRAINT)
+                && held.id != record.id
+                && clashes(held))
+        });
+        if let Some((_, reach)) = preferred.iter_mut().find(|(held, _)| held.id == record.id) {
+            *reach = reach.max(similarity);
+        } else if !preferred.iter().any(|(held, _)| clashes(held)) {
+            others.push((record, similarity));
+        }
+    }
+    others.truncate(MOST_RECALLED.saturating_sub(preferred.len()).max(FEWEST_SIMILAR));
+    preferred.into_iter().chain(others).collect()
 }

@@ -111,6 +111,14 @@ fn whole(row: PgRow) -> sqlx::Result<Experience> {
         created_at: time("created")?,
         seen_at: time("seen")?,
         recalled_at: time("recalled")?,
+        scope: row.try_get("scope")?,
+        check: inkloop_style::checks(row.try_get("lesson")?)
+            .iter()
+            .map(|check| check.worded(false))
+            .collect::<Vec<_>>()
+            .join(" "),
+        obeyed: count(&row, "obeyed")?,
+        broken: count(&row, "broken")?,
     })
 }
 
@@ -152,9 +160,9 @@ pub async fn insert(
     let experience = &embedded.experience;
     let seconds = |time: &str| clock::parse_ms(time).map(|ms| ms as f64 / 1000.0);
     let id = sqlx::query_scalar(
-        "INSERT INTO experiences (workspace, job_id, count, helped, hurt, baseline, status, reason, created_at, seen_at, recalled_at,
+        "INSERT INTO experiences (workspace, job_id, count, helped, hurt, baseline, status, reason, created_at, seen_at, recalled_at, scope, obeyed, broken,
                                   situation, channel, audience, tone, intent, problem, handling, result, lesson, negative, author, facets, embedder)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, coalesce(to_timestamp($9), now()), coalesce(to_timestamp($10), now()), to_timestamp($11),
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, coalesce(to_timestamp($9), now()), coalesce(to_timestamp($10), now()), to_timestamp($11), $12, $13, $14,
                  '', '', '', '', '', '', '', '', '', false, '', '', '') RETURNING id",
     )
     .bind(workspace)
@@ -167,7 +175,7 @@ pub async fn insert(
     .bind(&experience.reason)
     .bind(seconds(&experience.created_at))
     .bind(seconds(&experience.seen_at))
-    .bind(seconds(&experience.recalled_at))
+    .bind(seconds(&experience.recalled_at)).bind(&experience.scope).bind(experience.obeyed as i32).bind(experience.broken as i32)
     .fetch_one(&mut *connection)
     .await?;
     rewrite(connection, id, embedded, embedder).await?;

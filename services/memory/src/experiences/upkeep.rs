@@ -54,7 +54,7 @@ impl Memory {
 
     async fn consolidate(&self, workspace: &str, dry_run: bool) -> Result<Vec<Retirement>> {
         let query = sqlx::query_scalar(
-            "SELECT id FROM experiences WHERE workspace = $1 AND status = 'live' AND NOT restored",
+            "SELECT id FROM experiences WHERE workspace = $1 AND status = 'live' AND NOT restored AND scope = ''",
         );
         let ids: Vec<i64> = query.bind(workspace).fetch_all(self.store.pool()).await?;
         let mut live = rows::live(self.store.pool(), workspace, &ids).await?;

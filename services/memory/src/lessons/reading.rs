@@ -24,6 +24,7 @@ pub struct Reading {
     /// The text without case, spacing or its final stop.
     pub spelling: String,
     pub is_chinese: bool,
+    pub checks: Vec<inkloop_style::Check>,
     pub parts: BTreeSet<&'static str>,
     /// What a length applies to.
     pub units: BTreeSet<&'static str>,
@@ -137,6 +138,7 @@ impl Reading {
         let mut reading = Self {
             spelling: spelling.trim_end_matches(['.', '!', '。', '！']).into(),
             is_chinese: lesson.contains(text::is_ideograph),
+            checks: inkloop_style::checks(lesson),
             ..Self::default()
         };
         let senses = senses(text::head(lesson, LONGEST_TOKENS));

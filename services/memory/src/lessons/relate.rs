@@ -37,7 +37,13 @@ pub(super) fn compare(a: &Reading, b: &Reading, cosine: f32) -> Relation {
     if a.spelling == b.spelling {
         return Relation::Same;
     }
-    if cosine < NOMINATED || apply_apart(a, b) {
+    if a.checks.iter().any(|ours| b.checks.iter().any(|theirs| ours.opposes(theirs))) {
+        return Relation::Contradicts;
+    }
+    let check_apart = !a.checks.is_empty()
+        && !b.checks.is_empty()
+        && a.checks.iter().all(|it| !b.checks.contains(it));
+    if cosine < NOMINATED || check_apart || apply_apart(a, b) {
         return Relation::Unrelated;
     }
     let needed = needed_cosine(a, b);

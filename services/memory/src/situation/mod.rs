@@ -19,7 +19,7 @@ use prost::Message;
 
 pub use calibration::{Calibration, calibrate};
 pub use reader::Reader;
-pub use similarity::similarity;
+pub use similarity::{INSIDE, PERHAPS, similarity};
 pub(crate) use vector::embed;
 
 const FORMAT: u8 = 1;

@@ -25,8 +25,8 @@ const PER_CLASH: f64 = 0.5;
 const FIRST_BAND: f64 = 0.65;
 
 /// A job that is all that a class asks for, one that may be, and one that is not.
-const INSIDE: f64 = 0.92;
-const PERHAPS: f64 = 0.7;
+pub const INSIDE: f64 = 0.92;
+pub const PERHAPS: f64 = 0.7;
 const OUTSIDE: f64 = 0.4;
 
 #[derive(Clone, Copy, PartialEq)]

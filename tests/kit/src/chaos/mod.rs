@@ -7,7 +7,7 @@ use std::{collections::HashMap, sync::Mutex, time::Duration};
 
 use futures::StreamExt;
 use inkloop_core::Status;
-use inkloop_proto::{Brief, Job, SubmitJobRequest, WatchJobRequest};
+use inkloop_proto::{Brief, Job, SubmitJobRequest, UpdateWorkspaceRequest, WatchJobRequest};
 
 pub use audit::{Report, Violations};
 pub use faults::Fault;
@@ -34,6 +34,10 @@ pub async fn run(world: World, plan: Plan) -> Report {
         ))
     });
     let cluster = Cluster::start(world).await;
+    // The audit counts every job and call, so none may start by itself.
+    let settings = UpdateWorkspaceRequest { auto_trials: Some(false), ..Default::default() };
+    cluster.bus.store().create_workspace("default").await.unwrap();
+    cluster.bus.store().update_workspace("default", &settings).await.unwrap().unwrap();
     let mut faults = Faults::start(&cluster, seed);
     let told = Mutex::new(Vec::new());
 

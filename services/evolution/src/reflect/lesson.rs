@@ -4,12 +4,13 @@ use inkloop_bus::{
     Step,
     calls::{Form, Prompt},
 };
-use inkloop_core::{Intent, Role, flow::Failure, text};
+use inkloop_core::{Intent, Role, brief, flow::Failure, text};
 use inkloop_proto::Reflection;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::sharpened;
 use crate::screen::Screen;
 
 const FAULTS_SHOWN: usize = 4;
@@ -36,10 +37,18 @@ pub async fn draw(step: &mut Step) -> Result<Option<Reflection>, Failure> {
     }
     let first = state.first_score.unwrap_or(score.total);
     let strongest = score.dimensions.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, _)| name);
+    let chinese = brief::counts_characters(&state.brief().lang);
+    let mut findings = state.first_findings.iter().filter(|_| !state.first_passed);
+    let checkable =
+        findings.find_map(|finding| sharpened(&finding.advice, &finding.quote, chinese));
     let values = json!({"score": score.total, "faults": faults, "strongest": strongest});
     let form = Form::<Drawn>::new(160).usable_if(|drawn| text::count_words(&drawn.lesson) > 0);
     let drawn = step.answer(Role::Reflect, Prompt { name: "reflect", values }, form).await?;
-    let lesson = text::one_line(&drawn.lesson, 300);
+    // Of two lessons from one failure, the one that a rule can check is worth more.
+    let lesson = match checkable.filter(|_| inkloop_style::checks(&drawn.lesson).is_empty()) {
+        Some(check) => check.worded(chinese),
+        None => text::one_line(&drawn.lesson, 300),
+    };
     let (handling, result) = match first == score.total {
         true => ("kept as first drafted", format!("scored {first}")),
         false => {

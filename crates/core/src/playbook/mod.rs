@@ -1,10 +1,19 @@
 //! The playbook: how inkloop writes, as data. A job pins one version of it.
 
+mod change;
+mod guard;
+mod skill;
+
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use minijinja::{Environment, syntax::SyntaxConfig, value::Serde};
 use serde::{Deserialize, Serialize};
 
+pub use self::{
+    change::Difference,
+    guard::{GuardError, MOST_RULES},
+    skill::{Skill, SkillError},
+};
 use crate::{
     Intent,
     graph::{Graph, GraphError},
@@ -15,14 +24,16 @@ pub const FORMAT: u32 = 1;
 pub const INTAKE: &str = "intake";
 pub const REVISE: &str = "revise";
 pub const FINISH: &str = "finish";
+/// How a job's error tells that the playbook, and no outage, was at fault.
+pub const WRONG_PROMPT: &str = "a prompt in the playbook is wrong";
 
 macro_rules! prompt_files {
     ($($name:literal),* $(,)?) => {
-        [$(($name, include_str!(concat!("../playbook/prompts/", $name, ".j2")))),*]
+        [$(($name, include_str!(concat!("../../playbook/prompts/", $name, ".j2")))),*]
     };
 }
 
-const PROMPTS: [(&str, &str); 28] = prompt_files![
+const PROMPTS: [(&str, &str); 31] = prompt_files![
     "system.write",
     "system.judge",
     "system.reflect",
@@ -30,6 +41,9 @@ const PROMPTS: [(&str, &str); 28] = prompt_files![
     "part.lessons",
     "part.sources",
     "part.length",
+    "part.voice",
+    "skill",
+    "infer",
     "route",
     "plan",
     "report.plan",
@@ -61,8 +75,19 @@ pub struct Document {
     /// `report.plan` is used for reports in place of `plan`.
     pub prompts: BTreeMap<String, String>,
     /// Standing rules, in every writing prompt.
-    pub rules: Vec<String>,
+    pub rules: Vec<Rule>,
     pub graphs: BTreeMap<String, Graph>,
+    #[serde(default)]
+    pub skills: BTreeMap<String, Skill>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub text: String,
+    /// Never evolved away.
+    #[serde(default)]
+    pub pinned: bool,
 }
 
 /// A document whose graphs are known to end and whose prompts compile.
@@ -80,7 +105,7 @@ pub enum PlaybookError {
     MissingGraph(&'static str),
     #[error("the playbook's `{0}` graph is wrong: {1}")]
     Graph(String, GraphError),
-    #[error("a prompt in the playbook is wrong: {0}")]
+    #[error("{WRONG_PROMPT}: {0}")]
     Prompt(#[from] minijinja::Error),
 }
 
@@ -94,7 +119,8 @@ impl Document {
                 .map(|&(name, text)| (name.to_owned(), text.to_owned()))
                 .collect(),
             rules: Vec::new(),
-            graphs: serde_norway::from_str(include_str!("../playbook/graphs.yaml"))
+            skills: BTreeMap::new(),
+            graphs: serde_norway::from_str(include_str!("../../playbook/graphs.yaml"))
                 .expect("a test reads the shipped graphs"),
         });
         &SHIPPED
@@ -102,6 +128,7 @@ impl Document {
 }
 
 impl Playbook {
+    /// A prompt that the document lacks, as one from before an upgrade may, is the shipped one.
     pub fn load(document: Document) -> Result<Self, PlaybookError> {
         if document.format > FORMAT {
             return Err(PlaybookError::Format(document.format));
@@ -119,7 +146,7 @@ impl Playbook {
             SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?,
         );
         templates.add_filter("fenced", fenced);
-        for (name, text) in &document.prompts {
+        for (name, text) in Document::shipped().prompts.iter().chain(&document.prompts) {
             templates.add_template_owned(name.clone(), text.clone())?;
         }
         Ok(Self { document, templates })
@@ -129,8 +156,8 @@ impl Playbook {
         self.document.graphs.get(name)
     }
 
-    pub fn rules(&self) -> &[String] {
-        &self.document.rules
+    pub fn document(&self) -> &Document {
+        &self.document
     }
 
     /// Renders the graph's own form of a prompt if it has one, else the common form.

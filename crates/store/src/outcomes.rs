@@ -1,0 +1,54 @@
+//! How each live job went, in the form that evolution and the overview read.
+
+use std::collections::BTreeSet;
+
+use inkloop_core::{Status, article, flow, text};
+use inkloop_proto::{Article, Checkpoint};
+use prost::Message;
+use sqlx::PgConnection;
+
+use crate::Result;
+
+/// Written with the job's ending, so that no ending escapes the watch.
+pub(crate) async fn insert(
+    connection: &mut PgConnection,
+    ending: &Checkpoint,
+    article: &Article,
+) -> Result<()> {
+    let state = ending.state();
+    if state.trial || state.revision.is_some() || flow::status(ending) == Status::Cancelled {
+        return Ok(());
+    }
+    let (mut gates, mut faults) = (BTreeSet::new(), BTreeSet::new());
+    for finding in &state.first_findings {
+        match state.rubric().weights.contains_key(&finding.dimension) {
+            true => faults.insert(&*finding.advice),
+            false => gates.insert(&*finding.dimension),
+        };
+    }
+    let delivered = article::delivered(state);
+    sqlx::query(
+        "INSERT INTO outcomes (workspace, job_id, version, intent, kind, skill, brief_hash, merit, score, first_passed, gates, faults, signals, citations, usage)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+         ON CONFLICT (job_id) DO UPDATE SET (intent, kind, skill, merit, score, first_passed, gates, faults, signals, citations, usage, ended_at)
+             = ($4, $5, $6, $8, $9, $10, $11, $12, $13, $14, $15, clock_timestamp())",
+    )
+    .bind(&state.workspace)
+    .bind(&state.job_id)
+    .bind(state.playbook_version as i32)
+    .bind(flow::leg(state).map_or("", |leg| &leg.intent))
+    .bind(state.kind_or_intent())
+    .bind(&state.skill)
+    .bind(crate::hash(text::fold(&state.brief().text).as_bytes()))
+    .bind(flow::merit(state))
+    .bind(delivered.last().and_then(|draft| draft.score.as_ref()).map(|score| score.total))
+    .bind(state.first_passed)
+    .bind(Vec::from_iter(gates))
+    .bind(Vec::from_iter(faults))
+    .bind(&state.signals)
+    .bind(article.citations.len() as i32)
+    .bind(state.usage().encode_to_vec())
+    .execute(connection)
+    .await?;
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! A workspace's playbook versions. One never changes once it is written.
+
+use std::sync::{Arc, PoisonError};
+
+use inkloop_core::playbook::{Document, Playbook};
+use sqlx::PgConnection;
+
+use crate::{Result, Store, StoreError};
+
+/// A trial's candidate is pinned by this number plus the trial's id.
+pub const CANDIDATES: u32 = 1 << 30;
+
+pub const SHIPPED: &str = "shipped";
+pub const OWNER: &str = "owner";
+pub const TRIAL: &str = "trial";
+pub const ROLLBACK: &str = "rollback";
+
+/// Why a version is made.
+#[derive(Default)]
+pub struct Provenance {
+    pub origin: &'static str,
+    pub reason: String,
+    pub evidence: Vec<String>,
+    pub trial: Option<i64>,
+    pub lessons: Vec<i64>,
+}
+
+/// The current version, which stays so until the transaction that it was read in ends.
+pub struct Current {
+    pub version: u32,
+    pub document: Document,
+}
+
+pub fn stored(document: &Document) -> String {
+    serde_json::json!(document).to_string()
+}
+
+pub fn parsed(text: &str) -> Result<Document> {
+    serde_json::from_str(text).map_err(|error| StoreError::Damaged(format!("a playbook: {error}")))
+}
+
+pub async fn lock(connection: &mut PgConnection, workspace: &str) -> Result<Current> {
+    // A replica that freezes with the lock loses it.
+    sqlx::query("SET LOCAL idle_in_transaction_session_timeout = '20s'")
+        .execute(&mut *connection)
+        .await?;
+    let lock =
+        sqlx::query("SELECT pg_advisory_xact_lock(hashtext('inkloop.playbook'), hashtext($1))");
+    lock.bind(workspace).execute(&mut *connection).await?;
+    let latest = sqlx::query_as(
+        "SELECT version, document::text FROM playbooks WHERE workspace = $1 ORDER BY version DESC LIMIT 1",
+    );
+    let (version, text): (i32, String) = latest.bind(workspace).fetch_one(connection).await?;
+    Ok(Current { version: version as u32, document: parsed(&text)? })
+}
+
+/// Writes the version after the current one, and gives its number.
+pub async fn append(
+    connection: &mut PgConnection,
+    workspace: &str,
+    current: &Current,
+    document: &Document,
+    provenance: &Provenance,
+) -> Result<u32> {
+    let Provenance { origin, reason, evidence, trial, lessons } = provenance;
+    let differences = current.document.differences(document);
+    let summaries: Vec<_> = differences.iter().map(|it| &*it.summary).collect();
+    let only_pins =
+        differences.iter().all(|it| it.key.starts_with("pins") || it.key.starts_with("unpins"));
+    let is_watched = [OWNER, TRIAL].contains(origin) && !only_pins;
+    // What an owner took out is not proposed again; what an owner put in can still be outgrown.
+    let mut undone = document.differences(&current.document);
+    undone.retain(|it| *origin == ROLLBACK || (*origin == OWNER && it.adds()));
+    sqlx::query(
+        "INSERT INTO playbooks (workspace, version, origin, document, change, reason, evidence, trial, status, lessons, barred)
+         VALUES ($1, $2, $3, $4::jsonb, $5, $6, $7, $8, $9, $10, $11)",
+    )
+    .bind(workspace)
+    .bind(current.version as i32 + 1)
+    .bind(origin)
+    .bind(stored(document))
+    .bind(inkloop_core::text::one_line(&summaries.join("; "), 600))
+    .bind(reason)
+    .bind(evidence)
+    .bind(trial)
+    .bind(if is_watched { "watched" } else { "kept" })
+    .bind(lessons)
+    .bind(undone.into_iter().map(|it| it.key).collect::<Vec<_>>())
+    .execute(connection)
+    .await?;
+    Ok(current.version + 1)
+}
+
+impl Store {
+    /// After an upgrade, each workspace gets what changed in the shipped playbook as its next
+    /// version, but for the parts that it has changed itself. Jobs under way keep theirs.
+    pub async fn adopt_shipped_playbook(&self) -> Result<()> {
+        let new = Document::shipped();
+        let behind =
+            sqlx::query_as("SELECT name, shipped::text FROM workspaces WHERE shipped <> $1::jsonb");
+        let behind: Vec<(String, String)> = behind.bind(stored(new)).fetch_all(&self.pool).await?;
+        for (workspace, old) in behind {
+            let mut transaction = self.pool.begin().await?;
+            let current = lock(&mut transaction, &workspace).await?;
+            let document = current.document.carrying(&parsed(&old)?, new);
+            if document != current.document && document.check_as_new().is_ok() {
+                let reason = "inkloop was upgraded".into();
+                let provenance = Provenance { origin: SHIPPED, reason, ..Provenance::default() };
+                append(&mut transaction, &workspace, &current, &document, &provenance).await?;
+            }
+            let mark = sqlx::query("UPDATE workspaces SET shipped = $2::jsonb WHERE name = $1");
+            mark.bind(&workspace).bind(stored(new)).execute(&mut *transaction).await?;
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+
+    pub async fn current_playbook_version(&self, workspace: &str) -> Result<u32> {
+        let query = sqlx::query_scalar("SELECT max(version) FROM playbooks WHERE workspace = $1");
+        let version: i32 = query.bind(workspace).fetch_one(&self.pool).await?;
+        Ok(version as u32)
+    }
+
+    pub async fn playbook(&self, workspace: &str, version: u32) -> Result<Arc<Playbook>> {
+        let key = (workspace.to_owned(), version);
+        let loaded = || self.playbooks.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(playbook) = loaded().get(&key) {
+            return Ok(playbook.clone());
+        }
+        let query = sqlx::query_scalar(match version {
+            CANDIDATES.. => "SELECT document::text FROM trials WHERE workspace = $1 AND id = $2",
+            _ => "SELECT document::text FROM playbooks WHERE workspace = $1 AND version = $2",
+        });
+        let query = query.bind(workspace).bind(i64::from(version % CANDIDATES));
+        let text: Option<String> = query.fetch_optional(&self.pool).await?;
+        let playbook = Arc::new(Playbook::load(parsed(&text.unwrap_or_default())?)?);
+        loaded().insert(key, playbook.clone());
+        Ok(playbook)
+    }
+}

@@ -1,0 +1,186 @@
+//! What a text either has or lacks, and what editors call each.
+
+use std::sync::LazyLock;
+
+use inkloop_core::{pattern, text::blocks::Kind};
+use regex::Regex;
+
+use crate::Piece;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Feature {
+    OpeningQuestion,
+    ClosingQuestion,
+    Question,
+    Emoji,
+    Exclamation,
+    Dash,
+    Semicolon,
+    Parentheses,
+    Hashtag,
+    Contraction,
+    FirstPerson,
+    SecondPerson,
+    Bold,
+    List,
+    Heading,
+    Table,
+}
+
+pub(crate) struct Entry {
+    pub feature: Feature,
+    /// What to do to have it, in English and in Chinese.
+    pub doing: [&'static str; 2],
+    pub names: Regex,
+    /// For a feature that shows within a sentence.
+    pub sign: Option<Regex>,
+}
+
+/// In the order of `Feature`, which has longer names before those that they contain.
+pub(crate) static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    use Feature::*;
+    let entry = |feature, doing, english: &str, chinese: &str, sign: &str| Entry {
+        feature,
+        doing,
+        names: pattern(&format!(r"(?-u:\b)(?:{english})(?-u:\b)|{chinese}")),
+        sign: (!sign.is_empty()).then(|| pattern(sign)),
+    };
+    vec![
+        entry(
+            OpeningQuestion,
+            ["open with a question", "以问题开头"],
+            "(?:open|start|begin|lead)(?:s|ing)? (?:[a-z]+ ){0,2}(?:with|on) a question|opening questions?",
+            "[以用](?:一个)?(?:问题|提问|问句|设问)(?:来|作为?)?(?:开头|开篇|开场)|开[头篇]要?(?:提问|[用提](?:一个)?问[题句])",
+            "",
+        ),
+        entry(
+            ClosingQuestion,
+            ["end with a question to the reader", "以问题结尾"],
+            "(?:end|clos|finish)(?:e|es|s|ing)? (?:[a-z]+ ){0,2}(?:with|on) a question(?: (?:to|for) the readers?)?|closing questions?",
+            "[以用](?:一个)?(?:问题|提问|问句)(?:来|作为?)?(?:结尾|收尾|结束)|(?:结尾|文末)要?(?:向读者)?(?:提问|[用提留](?:一个)?问[题句])",
+            "",
+        ),
+        entry(
+            Question,
+            ["use questions", "使用问句"],
+            "(?:rhetorical )?question(?: mark)?s?",
+            "[反设疑]?问[句号]",
+            "[?？]",
+        ),
+        entry(
+            Emoji,
+            ["use emoji", "使用表情符号"],
+            "emojis?",
+            "表情(?:符号)?",
+            r"\p{Emoji_Presentation}|\p{Extended_Pictographic}\x{FE0F}",
+        ),
+        entry(
+            Exclamation,
+            ["use exclamation marks", "使用感叹号"],
+            "exclamation(?:s| marks?| points?)?",
+            "[感惊]?叹号",
+            "[!！]",
+        ),
+        entry(
+            Dash,
+            ["use dashes", "使用破折号"],
+            "(?:em[ -]?)?dash(?:es)?",
+            "破折号",
+            "—+| – | -- ",
+        ),
+        entry(Semicolon, ["use semicolons", "使用分号"], "semi-?colons?", "分号", "[;；]"),
+        entry(Parentheses, ["use parentheses", "使用括号"], "parenthes[ei]s", "括号", "[(（]"),
+        entry(
+            Hashtag,
+            ["use hashtags", "使用话题标签"],
+            "hashtags?",
+            "话题标签",
+            r"(?:^|[^#A-Za-z0-9&])#\p{L}",
+        ),
+        entry(
+            Contraction,
+            ["use contractions", "使用英文缩写形式"],
+            "contractions?",
+            "英文缩写形式",
+            r"(?i)[a-z](?:n['’]t|['’](?:re|ve|ll|m|d))(?-u:\b)|(?-u:\b)(?:it|that|there|here|what|let)['’]s(?-u:\b)",
+        ),
+        entry(
+            FirstPerson,
+            ["write in the first person", "使用第一人称"],
+            "first[ -]person",
+            "第一人称",
+            r"(?-u:\b)(?:I|[Ww]e|[Mm]y|[Oo]ur|me|us)(?-u:\b)|(?:^|[^自])我(?:[^国]|$)",
+        ),
+        entry(
+            SecondPerson,
+            ["speak to the reader as you", "使用第二人称"],
+            "(?:(?:speak|talk) (?:directly )?to|address) the readers?(?: directly)?(?: as you)?|second[ -]person",
+            "第二人称",
+            r"(?i)(?-u:\b)your?(?-u:\b)|[你您]",
+        ),
+        entry(
+            Bold,
+            ["use bold text", "使用加粗"],
+            "bold (?:text|type|font|face|formatting)|boldface|bolding",
+            "加粗|粗体",
+            "",
+        ),
+        entry(
+            List,
+            ["use a bulleted list", "使用列表"],
+            "(?:bullet(?:ed)? |numbered )?lists?|bullet(?:s| points?)",
+            "列表|项目符号|分点",
+            "",
+        ),
+        entry(
+            Heading,
+            ["use subheadings", "使用小标题"],
+            "(?:sub-?|section )?head(?:ings?|ers)|subheads",
+            "小标题",
+            "",
+        ),
+        entry(Table, ["use a table", "使用表格"], "tables?", "表格", ""),
+    ]
+});
+
+impl Feature {
+    /// Whether it still shows once a file has been read, whatever its format.
+    pub fn is_lasting(&self) -> bool {
+        !matches!(self, Self::Bold | Self::Table)
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        ENTRIES.iter().map(|entry| entry.feature)
+    }
+
+    pub(crate) fn entry(self) -> &'static Entry {
+        &ENTRIES[self as usize]
+    }
+
+    /// The sentence of each occurrence.
+    pub fn found(self, piece: &Piece) -> Vec<&str> {
+        let blocks = |kind| piece.of_kind(kind).flat_map(|block| block.sentences.first());
+        match (self, &self.entry().sign) {
+            (_, Some(sign)) => {
+                piece.lines().flat_map(|line| sign.find_iter(line).map(move |_| line)).collect()
+            }
+            (Self::OpeningQuestion, _) => piece.sentences().take(1).filter(is_question).collect(),
+            (Self::ClosingQuestion, _) => {
+                // A sign-off may follow it.
+                piece.sentences().rev().take(2).filter(is_question).collect()
+            }
+            (Self::Bold, _) => {
+                let bold = piece.blocks.iter().filter(|block| block.markdown.contains("**"));
+                bold.flat_map(|block| block.sentences.first()).map(String::as_str).collect()
+            }
+            (Self::List, _) => blocks(Kind::Item).map(String::as_str).collect(),
+            (Self::Heading, _) => blocks(Kind::Heading).map(String::as_str).collect(),
+            _ => blocks(Kind::Row).map(String::as_str).collect(),
+        }
+    }
+}
+
+fn is_question(sentence: &&str) -> bool {
+    let mut after_words = sentence.chars().rev().take_while(|c| !c.is_alphanumeric());
+    after_words.any(|c| matches!(c, '?' | '？'))
+}

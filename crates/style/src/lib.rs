@@ -1,0 +1,18 @@
+//! How a team wants its texts to read: lessons that rules can check, and the voice of its articles.
+//! Nothing here reads a clock, a store or a model.
+
+mod check;
+mod directions;
+mod feature;
+mod mend;
+mod piece;
+pub mod scope;
+mod stated;
+pub mod voice;
+
+pub use check::{Check, Limit, Unit};
+pub use directions::{Directions, Expected};
+pub use feature::Feature;
+pub use mend::{Position, mend};
+pub use piece::{Piece, is_chinese};
+pub use stated::{checks, tentatively};

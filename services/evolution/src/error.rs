@@ -1,0 +1,36 @@
+use std::fmt::Display;
+
+use inkloop_bus::{BusError, Refusal};
+use inkloop_store::StoreError;
+
+pub type Result<T> = std::result::Result<T, EvolutionError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum EvolutionError {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Bus(#[from] BusError),
+    /// The request is at fault.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+pub fn invalid(message: impl Display) -> EvolutionError {
+    EvolutionError::Invalid(message.to_string())
+}
+
+impl From<sqlx::Error> for EvolutionError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Store(error.into())
+    }
+}
+
+impl From<EvolutionError> for Refusal {
+    fn from(error: EvolutionError) -> Self {
+        match error {
+            EvolutionError::Invalid(message) => Self::Invalid(message),
+            other => Self::Failed(other.to_string()),
+        }
+    }
+}

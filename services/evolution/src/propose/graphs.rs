@@ -1,0 +1,133 @@
+//! Changes to a graph: a node that never matters is skipped, and a gate that keeps failing is tried early.
+
+use inkloop_core::{
+    Intent, Node, Signal,
+    graph::{CHECKABLE_GATES, Graph, Vertex},
+    playbook::Document,
+};
+
+use super::{Proposal, by_kind, rules::first};
+use crate::history::{Ground, History, Outcome};
+
+/// A node is idle if it made no difference in this many jobs, and in none of the others.
+const IDLE_JOBS: usize = 8;
+const FAILING_JOBS: usize = 3;
+const LATEST: usize = 30;
+
+fn ended(outcome: &Outcome, node: Node, signal: Signal) -> bool {
+    outcome.signals.contains(&format!("{node}:{signal}"))
+}
+
+/// The nodes that may go, and what shows that one made a difference to a job.
+type Idling = (Node, fn(&Outcome) -> bool, &'static str);
+const OPTIONAL: [Idling; 3] = [
+    (Node::Precheck, |job| ended(job, Node::Precheck, Signal::Weak), "sent no outline back"),
+    (Node::Plan, |job| ended(job, Node::Gather, Signal::Ok), "led to no material"),
+    (Node::Digest, |job| job.citations > 0, "led to no citation"),
+];
+
+pub fn skips(current: &Document, history: &History) -> Vec<Proposal> {
+    let (mut proposals, intent) = (Vec::new(), Intent::Article.name());
+    for (kind, jobs) in by_kind(history) {
+        for (node, mattered, did_nothing) in OPTIONAL {
+            let ran: Vec<_> = jobs
+                .iter()
+                .filter(|job| {
+                    job.intent == intent
+                        && job.signals.iter().any(|it| it.starts_with(&format!("{node}:")))
+                })
+                .collect();
+            if ran.len() < IDLE_JOBS || ran.iter().any(|job| mattered(job)) {
+                continue;
+            }
+            let mut proposal = Proposal::new(
+                current.clone(),
+                format!("{node} {did_nothing} in {} jobs", ran.len()),
+            );
+            let vertices = proposal
+                .document
+                .graphs
+                .get_mut(intent)
+                .into_iter()
+                .flat_map(|graph| graph.nodes.values_mut());
+            for vertex in vertices
+                .filter(|it| it.run == node && !it.skip_for.iter().any(|skipped| skipped == kind))
+            {
+                vertex.skip_for.push(kind.to_owned());
+            }
+            let derived: Vec<_> =
+                ran.iter().rev().take(FAILING_JOBS).map(|job| job.job.clone()).collect();
+            proposal.evidence.push(format!("idle in {}, …", first(&derived)));
+            // A job that never comes to the node says nothing about skipping it.
+            let others = jobs
+                .iter()
+                .filter(|job| !ran.iter().any(|it| it.job == job.job))
+                .map(|job| job.job.clone());
+            proposal.ground = Ground {
+                kind: kind.into(),
+                intent: intent.into(),
+                derived: derived.into_iter().chain(others).collect(),
+            };
+            proposals.push(Proposal { is_thrifty: true, ..proposal });
+        }
+    }
+    proposals
+}
+
+pub fn checks(current: &Document, history: &History) -> Vec<Proposal> {
+    let mut proposals = Vec::new();
+    for intent in [Intent::Article, Intent::Report].map(Intent::name) {
+        let latest: Vec<_> =
+            history.outcomes.iter().filter(|job| job.intent == intent).take(LATEST).collect();
+        for gate in CHECKABLE_GATES {
+            let failing =
+                latest.iter().rev().filter(|job| job.gates.iter().any(|failed| failed == gate));
+            let failing: Vec<_> = failing.map(|job| job.job.clone()).collect();
+            let checked = current.graphs.get(intent).and_then(|graph| with_check(graph, gate));
+            let Some(graph) = checked
+                .filter(|_| failing.len() >= FAILING_JOBS && 3 * failing.len() >= latest.len())
+            else {
+                continue;
+            };
+            let reason = format!(
+                "{} of the last {} first drafts failed the {gate} gate",
+                failing.len(),
+                latest.len()
+            );
+            let mut proposal = Proposal::new(current.clone(), reason);
+            proposal.document.graphs.insert(intent.into(), graph);
+            proposal.evidence.push(format!("failed in {}", first(&failing)));
+            proposal.ground = Ground {
+                kind: String::new(),
+                intent: intent.into(),
+                derived: failing[..FAILING_JOBS].to_vec(),
+            };
+            proposals.push(Proposal { is_thrifty: true, ..proposal });
+        }
+    }
+    proposals
+}
+
+/// After the draft, the gate; and if that fails, a rewrite before any model judges the text.
+fn with_check(graph: &Graph, gate: &str) -> Option<Graph> {
+    let mut graph = Some(graph)
+        .filter(|it| !it.nodes.values().any(|vertex| vertex.rule.as_deref() == Some(gate)))?
+        .clone();
+    let (check, mend) = (format!("check_{gate}"), format!("mend_{gate}"));
+    let draft = graph.nodes.values_mut().find(|vertex| vertex.run == Node::Draft)?;
+    let after = draft.next.insert(Signal::Ok, check.clone())?;
+    let vertex = |run| Vertex {
+        run,
+        next: [(Signal::Ok, after.clone())].into(),
+        failure: after.clone(),
+        bound: None,
+        deep_only: false,
+        offline: false,
+        skip_for: Vec::new(),
+        rule: None,
+    };
+    let mut checking = Vertex { rule: Some(gate.to_owned()), ..vertex(Node::Check) };
+    checking.next.insert(Signal::Weak, mend.clone());
+    graph.nodes.extend([(check, checking), (mend, vertex(Node::Rewrite))]);
+    Some(graph)
+}

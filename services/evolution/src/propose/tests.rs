@@ -1,0 +1,105 @@
+use inkloop_core::playbook::{Rule, Skill};
+use inkloop_proto::Lesson;
+
+use super::*;
+
+fn jobs(count: usize, kind: &str, change: impl Fn(&mut Outcome)) -> Vec<Outcome> {
+    let job = |n| {
+        let job = format!("{kind}{n}");
+        let mut outcome = Outcome {
+            brief_hash: job.clone(),
+            job,
+            intent: "article".into(),
+            kind: kind.into(),
+            merit: 85.0,
+            ..Outcome::default()
+        };
+        change(&mut outcome);
+        outcome
+    };
+    (0..count).map(job).collect()
+}
+
+fn preference(kind: &str, text: &str) -> Lesson {
+    Lesson {
+        text: text.into(),
+        scope: kind.into(),
+        is_preference: true,
+        jobs: vec![format!("{kind}0")],
+        ..Lesson::default()
+    }
+}
+
+fn proposed(current: &Document, outcomes: Vec<Outcome>, lessons: Vec<Lesson>) -> Vec<String> {
+    let all = proposals(current, &History { outcomes, lessons }, &BTreeMap::new(), &HashSet::new());
+    all.iter()
+        .map(|it| [vec![it.change(current)], it.missing.clone()].concat().join(" | "))
+        .collect()
+}
+
+#[test]
+fn a_wish_in_two_genres_is_a_rule_and_in_one_a_skill() {
+    let outcomes = [jobs(7, "poem", |_| ()), jobs(3, "news", |_| ())].concat();
+    let lessons = vec![
+        preference("poem", "No emoji."),
+        preference("news", "不要用表情符号"),
+        preference("poem", "No dashes."),
+    ];
+    assert_eq!(
+        proposed(Document::shipped(), outcomes, lessons),
+        [
+            "adds the rule “No emoji.”",
+            "adds the skill poem",
+            "adds the skill news | 4 more finished jobs (news) to try it on"
+        ]
+    );
+}
+
+#[test]
+fn a_reversed_wish_replaces_its_rule_unless_that_is_pinned() {
+    let changes = |pinned| {
+        let current = Document {
+            rules: vec![Rule { text: "No emoji.".into(), pinned }],
+            ..Document::shipped().clone()
+        };
+        let mut all =
+            proposed(&current, jobs(8, "poem", |_| ()), vec![preference("*", "Use emoji.")]);
+        all.retain(|change| change.contains("rule"));
+        all
+    };
+    assert_eq!(changes(false), ["adds the rule “Use emoji.”; drops the rule “No emoji.”"]);
+    assert_eq!(changes(true), [""; 0]);
+}
+
+#[test]
+fn findings_gates_and_idle_nodes_each_have_their_remedy() {
+    let outcomes = jobs(9, "poem", |job| {
+        (job.faults, job.gates) = (vec!["Split long sentences.".into()], vec!["banned".into()]);
+        job.signals = ["precheck:ok", "plan:ok", "gather:ok"].map(String::from).into();
+    });
+    assert_eq!(
+        proposed(Document::shipped(), outcomes, Vec::new()),
+        [
+            "adds the rule “Keep every sentence to at most 36 words.”",
+            "adds a banned check to the article graph",
+            "skips precheck for poem"
+        ]
+    );
+}
+
+#[test]
+fn a_skill_whose_jobs_do_worse_is_retired() {
+    let mut current = Document::shipped().clone();
+    current.skills.insert(
+        "odes".into(),
+        Skill { description: "Odes".into(), body: "Rhyme.".into(), ..Skill::default() },
+    );
+    let with = |merit| {
+        let used = jobs(6, "poem", |job| {
+            (job.skill, job.merit, job.brief_hash) =
+                ("odes".into(), merit, format!("new {}", job.job))
+        });
+        proposed(&current, [used, jobs(6, "poem", |_| ())].concat(), Vec::new())
+    };
+    assert_eq!((with(70.0), with(85.0)), (vec!["retires the skill odes".to_owned()], vec![]));
+}

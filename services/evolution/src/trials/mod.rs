@@ -1,0 +1,269 @@
+//! Trials: a candidate runs beside the current version on past briefs, until the test decides.
+//! Each move starts from what Postgres holds, so a crash loses nothing.
+
+mod commands;
+mod rows;
+mod runs;
+
+use inkloop_bus::clock;
+use inkloop_proto::Workspace;
+use inkloop_store::playbooks::{self, Provenance};
+
+use self::rows::{INCONCLUSIVE, PROMOTED, REJECTED, RUNNING, Trial, WAITING, WON, Which};
+use crate::{
+    Duty, Evolution, Result,
+    history::{History, Outcome},
+    propose::more_briefs,
+    statistics::{self, Estimate, FEWEST_PAIRS, Verdict},
+};
+
+const PAIRS_AT_ONCE: usize = 5;
+/// Live jobs hold a trial back for this long at a time, so that it ends in a busy workspace too.
+const YIELD_MS: i64 = 5 * 60_000;
+
+/// What a trial with no job under way does next.
+enum Move<'a> {
+    Run(Vec<&'a Outcome>),
+    Wait(String),
+    End(&'static str, String),
+}
+
+impl Evolution {
+    /// Resumes a trial that can go on, or else starts that of the best candidate that is ready.
+    pub(crate) async fn start_next_trial(&self, name: &str, is_asked: bool) -> Result<()> {
+        let _turn = self.turn(Duty::Trials, name).await?;
+        let (pool, workspace) = (self.store().pool(), self.workspace(name).await?);
+        if !rows::select(pool, name, Which::In(RUNNING)).await?.is_empty() {
+            return Ok(());
+        }
+        if !is_asked && self.trial_tokens_today(name).await? >= workspace.trial_tokens {
+            return Ok(());
+        }
+        let history = self.history(name).await?;
+        for trial in rows::select(pool, name, Which::In(WAITING)).await?.into_iter().rev() {
+            if self.resume(Trial { is_asked, ..trial }, &workspace, &history).await? {
+                return Ok(());
+            }
+        }
+        let version = self.store().current_playbook_version(name).await?;
+        let playbook = self.store().playbook(name, version).await?;
+        let mut proposals = self.proposals(name, playbook.document(), &history, is_asked).await?;
+        proposals.retain(|it| {
+            it.missing.is_empty()
+                && least_tokens(&history.held_out(&it.ground)) <= workspace.trial_tokens
+        });
+        if let Some(proposal) = proposals.first() {
+            let id = rows::insert(pool, name, (version, playbook.document()), proposal, is_asked)
+                .await?;
+            for trial in rows::select(pool, name, Which::Id(id)).await? {
+                self.resume(trial, &workspace, &history).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// False if it has to go on waiting.
+    async fn resume(&self, trial: Trial, workspace: &Workspace, history: &History) -> Result<bool> {
+        match self.next_move(&trial, workspace, history).await? {
+            Move::Wait(why) => {
+                rows::set_status(self.store().pool(), &trial, WAITING, &why).await.map(|_| false)
+            }
+            _ => rows::set_status(self.store().pool(), &trial, RUNNING, "").await,
+        }
+    }
+
+    pub(crate) async fn advance_trial(&self, name: &str) -> Result<()> {
+        let _turn = self.turn(Duty::Trials, name).await?;
+        self.erase_spent_jobs(name).await?;
+        let (pool, workspace) = (self.store().pool(), self.workspace(name).await?);
+        let Some(trial) = rows::select(pool, name, Which::In(RUNNING)).await?.pop() else {
+            return Ok(());
+        };
+        let Some(ended) = self.runs_under_way(&trial, &workspace).await? else { return Ok(()) };
+        let history = self.history(name).await?;
+        for (run, jobs) in ended {
+            self.measure(run, &jobs, &history).await?;
+        }
+
+        let Some(trial) = rows::select(pool, name, Which::In(RUNNING)).await?.pop() else {
+            return Ok(());
+        };
+        match self.next_move(&trial, &workspace, &history).await? {
+            Move::End(WON, verdict) if workspace.auto_promotion => {
+                self.promote(&trial, &verdict).await?
+            }
+            Move::End(status, verdict) => {
+                _ = rows::set_status(pool, &trial, status, &verdict).await?
+            }
+            Move::Wait(why) => _ = rows::set_status(pool, &trial, WAITING, &why).await?,
+            Move::Run(_) if self.yields_to_live_work(&trial).await? => {}
+            Move::Run(briefs) => {
+                for brief in briefs {
+                    let insert = sqlx::query(
+                        "INSERT INTO pairs (workspace, trial, source, brief_hash, jobs) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+                    );
+                    let insert =
+                        insert.bind(name).bind(trial.id).bind(&brief.job).bind(&brief.brief_hash);
+                    insert.bind([clock::new_id(), clock::new_id()]).execute(pool).await?;
+                }
+                for trial in rows::select(pool, name, Which::In(RUNNING)).await? {
+                    self.runs_under_way(&trial, &workspace).await?;
+                }
+            }
+        }
+        self.erase_spent_jobs(name).await
+    }
+
+    /// Starts the jobs that are due. Gives the runs to measure, once all have ended.
+    async fn runs_under_way<'a>(
+        &self,
+        trial: &'a Trial,
+        workspace: &Workspace,
+    ) -> Result<Option<Vec<(&'a rows::Run, Vec<inkloop_store::JobRecord>)>>> {
+        let runs: Vec<_> = trial.runs.iter().filter(|run| !run.is_over).collect();
+        let share =
+            workspace.trial_tokens.saturating_sub(trial.tokens()) / (2 * runs.len().max(1)) as u64;
+        let mut ended = Vec::new();
+        for run in runs {
+            self.launch(trial, run, workspace, share).await?;
+            ended.push(self.ended(run).await?.map(|jobs| (run, jobs)));
+        }
+        Ok(ended.into_iter().collect())
+    }
+
+    async fn next_move<'a>(
+        &self,
+        trial: &Trial,
+        workspace: &Workspace,
+        history: &'a History,
+    ) -> Result<Move<'a>> {
+        if !trial.lessons.is_empty()
+            && !history.lessons.iter().any(|lesson| trial.lessons.contains(&lesson.id))
+        {
+            return Ok(Move::End(INCONCLUSIVE, "the lessons behind it have been withdrawn".into()));
+        }
+        let pairs = trial.pairs();
+        let (gain, saving) = (
+            Estimate::of(pairs.iter().map(|it| it.gain)),
+            Estimate::of(pairs.iter().map(|it| it.saving)),
+        );
+        let found =
+            format!("{:+.1} ± {:.1} points over {} pairs", gain.mean, gain.error, pairs.len());
+        let look = match statistics::judge(&pairs, trial.is_thrifty) {
+            Verdict::Better => return Ok(Move::End(WON, format!("it is better: {found}"))),
+            Verdict::Cheaper => {
+                return Ok(Move::End(
+                    WON,
+                    format!("it saves {:.0}% of tokens, and quality holds: {found}", saving.mean),
+                ));
+            }
+            Verdict::GatesWorse => {
+                return Ok(Move::End(REJECTED, format!("it fails more gates: {found}")));
+            }
+            Verdict::NoGain => {
+                return Ok(Move::End(REJECTED, format!("it shows no gain: {found}")));
+            }
+            Verdict::Undecided(look) => look,
+        };
+        if trial.runs.len() - pairs.len() >= FEWEST_PAIRS.max(pairs.len()) {
+            return Ok(Move::End(INCONCLUSIVE, "outages or limits spoiled most of its jobs; check `inkloop doctor`, then `playbook evolve`".into()));
+        }
+        let mut briefs = history.held_out(&trial.ground);
+        briefs.retain(|brief| !trial.runs.iter().any(|run| run.brief_hash == brief.brief_hash));
+        let needed = look - pairs.len();
+        if briefs.len() < needed {
+            return Ok(Move::Wait(format!(
+                "it needs {}",
+                more_briefs(needed - briefs.len(), &trial.ground)
+            )));
+        }
+        let tokens =
+            |briefs: &[&Outcome]| 2 * briefs.iter().map(|brief| brief.usage.tokens()).sum::<u64>();
+        let total = trial.tokens() + tokens(&briefs[..needed]);
+        if total > workspace.trial_tokens {
+            return Ok(Move::Wait(format!(
+                "its next look would take it to about {total} tokens; raise `workspace set --trial-tokens`"
+            )));
+        }
+        briefs.truncate(needed.min(PAIRS_AT_ONCE));
+        if workspace.daily_tokens.is_some() || workspace.daily_cost.is_some() {
+            let (spent, paid) = self.store().spent_today(&workspace.name).await?;
+            let cost: f64 = briefs.iter().filter_map(|brief| brief.usage.cost).sum();
+            if workspace.daily_tokens.is_some_and(|limit| spent + tokens(&briefs) > limit / 2)
+                || workspace.daily_cost.is_some_and(|limit| paid + 2.0 * cost > limit / 2.0)
+            {
+                return Ok(Move::Wait(
+                    "the second half of the day's budget is kept for live jobs".into(),
+                ));
+            }
+        }
+        Ok(Move::Run(briefs))
+    }
+
+    async fn yields_to_live_work(&self, trial: &Trial) -> Result<bool> {
+        let last_moved = trial.runs.last().map_or(trial.created_ms, |run| run.created_ms);
+        if trial.is_asked || clock::now_ms() - last_moved > YIELD_MS {
+            return Ok(false);
+        }
+        let is_busy = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM jobs WHERE workspace = $1 AND open AND NOT trial)",
+        );
+        Ok(is_busy.bind(&trial.workspace).fetch_one(self.store().pool()).await?)
+    }
+
+    async fn trial_tokens_today(&self, workspace: &str) -> Result<u64> {
+        let query = sqlx::query_scalar(
+            "SELECT coalesce(sum(used), 0)::bigint FROM pairs, unnest(tokens) AS used WHERE workspace = $1 AND created_at >= date_trunc('day', now(), 'UTC')",
+        );
+        let used: i64 = query.bind(workspace).fetch_one(self.store().pool()).await?;
+        Ok(used as u64)
+    }
+
+    /// The trial's ending and the new version are one transaction, so two workers promote once.
+    async fn promote(&self, trial: &Trial, verdict: &str) -> Result<()> {
+        let workspace = &trial.workspace;
+        let base = self.store().playbook(workspace, trial.base).await?;
+        let candidate = self.store().playbook(workspace, trial.candidate()).await?;
+        let mut transaction = self.store().pool().begin().await?;
+        let current = playbooks::lock(&mut transaction, workspace).await?;
+        let document = current.document.carrying(base.document(), candidate.document());
+        if document == current.document || document.check_as_new().is_err() {
+            rows::set_status(
+                &mut *transaction,
+                trial,
+                INCONCLUSIVE,
+                "it won, but no longer fits the playbook",
+            )
+            .await?;
+        } else if rows::set_status(&mut *transaction, trial, PROMOTED, verdict).await? {
+            let provenance = Provenance {
+                origin: playbooks::TRIAL,
+                reason: trial.reason.clone(),
+                evidence: [format!("trial {}: {verdict}", trial.id)]
+                    .into_iter()
+                    .chain(trial.evidence.clone())
+                    .collect(),
+                trial: Some(trial.id),
+                lessons: trial.lessons.clone(),
+            };
+            let version =
+                playbooks::append(&mut transaction, workspace, &current, &document, &provenance)
+                    .await?;
+            tracing::info!(
+                workspace,
+                version,
+                verdict,
+                "a change to the playbook has won its trial"
+            );
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    async fn workspace(&self, name: &str) -> Result<Workspace> {
+        Ok(self.store().workspace(name).await?.unwrap_or_default())
+    }
+}
+
+fn least_tokens(briefs: &[&Outcome]) -> u64 {
+    2 * briefs.iter().take(FEWEST_PAIRS).map(|brief| brief.usage.tokens()).sum::<u64>()
+}

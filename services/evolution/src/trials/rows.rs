@@ -1,0 +1,214 @@
+//! The `trials` and `pairs` tables.
+
+use inkloop_bus::clock;
+use inkloop_core::playbook::Document;
+use inkloop_proto as proto;
+use inkloop_store::playbooks;
+use sqlx::{PgExecutor, PgPool, Row, postgres::PgRow};
+
+use crate::{
+    Result,
+    history::Ground,
+    propose::Proposal,
+    statistics::{Estimate, Pair},
+};
+
+pub const RUNNING: &str = "running";
+pub const WAITING: &str = "waiting";
+pub const WON: &str = "won";
+pub const PROMOTED: &str = "promoted";
+pub const REJECTED: &str = "rejected";
+pub const DECLINED: &str = "declined";
+pub const INCONCLUSIVE: &str = "inconclusive";
+pub const OPEN: [&str; 3] = [RUNNING, WAITING, WON];
+
+pub struct Trial {
+    pub id: i64,
+    pub workspace: String,
+    pub status: String,
+    pub verdict: String,
+    pub base: u32,
+    pub change: String,
+    pub reason: String,
+    pub evidence: Vec<String>,
+    pub lessons: Vec<i64>,
+    pub ground: Ground,
+    pub is_thrifty: bool,
+    pub is_asked: bool,
+    pub created_ms: i64,
+    pub runs: Vec<Run>,
+}
+
+/// One brief, under the current version and then the candidate.
+pub struct Run {
+    pub id: i64,
+    pub source: String,
+    pub brief_hash: String,
+    pub jobs: Vec<String>,
+    pub is_over: bool,
+    /// `None` also if an outage spoiled it.
+    pub pair: Option<Pair>,
+    pub tokens: u64,
+    pub created_ms: i64,
+}
+
+impl Trial {
+    pub fn pairs(&self) -> Vec<Pair> {
+        self.runs.iter().filter_map(|run| run.pair).collect()
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.runs.iter().map(|run| run.tokens).sum()
+    }
+
+    pub fn candidate(&self) -> u32 {
+        playbooks::CANDIDATES + self.id as u32
+    }
+
+    pub fn view(&self) -> proto::Trial {
+        let pairs = self.pairs();
+        let gain = (pairs.len() > 1).then(|| Estimate::of(pairs.iter().map(|pair| pair.gain)));
+        let round = |value: f64| (value * 10.0).round() / 10.0;
+        proto::Trial {
+            id: self.id as u64,
+            status: self.status.clone(),
+            change: self.change.clone(),
+            reason: self.reason.clone(),
+            evidence: self.evidence.clone(),
+            verdict: self.verdict.clone(),
+            pairs: pairs.len() as u32,
+            gain: gain.map(|gain| round(gain.mean)),
+            error: gain.map(|gain| round(gain.error)),
+            tokens: self.tokens(),
+            created_at: clock::rfc3339(self.created_ms),
+        }
+    }
+}
+
+pub enum Which<'a> {
+    Latest,
+    In(&'a str),
+    Id(i64),
+}
+
+/// Newest first.
+pub async fn select(pool: &PgPool, workspace: &str, which: Which<'_>) -> Result<Vec<Trial>> {
+    let query = sqlx::query(
+        "SELECT id, status, verdict, base, change, reason, evidence, lessons, derived, kind, intent, thrifty, asked,
+                (date_part('epoch', created_at) * 1000)::bigint AS created
+         FROM trials WHERE workspace = $1 AND status = coalesce($2, status) AND id = coalesce($3, id) ORDER BY id DESC LIMIT 50",
+    );
+    let (status, id) = match which {
+        Which::Latest => (None, None),
+        Which::In(status) => (Some(status), None),
+        Which::Id(id) => (None, Some(id)),
+    };
+    let read = |row: PgRow| {
+        Ok(Trial {
+            id: row.try_get("id")?,
+            workspace: workspace.to_owned(),
+            status: row.try_get("status")?,
+            verdict: row.try_get("verdict")?,
+            base: row.try_get::<i32, _>("base")? as u32,
+            change: row.try_get("change")?,
+            reason: row.try_get("reason")?,
+            evidence: row.try_get("evidence")?,
+            lessons: row.try_get("lessons")?,
+            ground: Ground {
+                kind: row.try_get("kind")?,
+                intent: row.try_get("intent")?,
+                derived: row.try_get("derived")?,
+            },
+            is_thrifty: row.try_get("thrifty")?,
+            is_asked: row.try_get("asked")?,
+            created_ms: row.try_get("created")?,
+            runs: Vec::new(),
+        })
+    };
+    let mut trials =
+        query.bind(workspace).bind(status).bind(id).try_map(read).fetch_all(pool).await?;
+    let runs = sqlx::query(
+        "SELECT *, (date_part('epoch', created_at) * 1000)::bigint AS created FROM pairs WHERE trial = ANY($1) ORDER BY id",
+    );
+    for row in
+        runs.bind(Vec::from_iter(trials.iter().map(|trial| trial.id))).fetch_all(pool).await?
+    {
+        let (owner, run): (i64, _) = (row.try_get("trial")?, run(&row)?);
+        trials
+            .iter_mut()
+            .find(|trial| trial.id == owner)
+            .into_iter()
+            .zip([run])
+            .for_each(|(trial, run)| trial.runs.push(run));
+    }
+    Ok(trials)
+}
+
+fn run(row: &PgRow) -> sqlx::Result<Run> {
+    let merits: Option<Vec<f64>> = row.try_get("merits")?;
+    let gates = row.try_get::<Option<Vec<i32>>, _>("gates")?.unwrap_or_default();
+    let tokens = row.try_get::<Option<Vec<i64>>, _>("tokens")?.unwrap_or_default();
+    let pair = match (merits.as_deref(), &gates[..], &tokens[..]) {
+        (Some(&[old, new]), &[failed, fails], &[used, uses]) => Some(Pair {
+            gain: new - old,
+            saving: 100.0 * (used - uses) as f64 / used.max(1) as f64,
+            more_failed_gates: fails - failed,
+        }),
+        _ => None,
+    };
+    Ok(Run {
+        id: row.try_get("id")?,
+        source: row.try_get("source")?,
+        brief_hash: row.try_get("brief_hash")?,
+        jobs: row.try_get("jobs")?,
+        is_over: merits.is_some(),
+        tokens: tokens.iter().sum::<i64>() as u64,
+        created_ms: row.try_get("created")?,
+        pair,
+    })
+}
+
+/// It waits until it is given its turn to run.
+pub async fn insert(
+    pool: &PgPool,
+    workspace: &str,
+    base: (u32, &Document),
+    proposal: &Proposal,
+    is_asked: bool,
+) -> Result<i64> {
+    let id = sqlx::query_scalar(
+        "INSERT INTO trials (workspace, status, base, document, keys, change, reason, evidence, lessons, derived, kind, intent, thrifty, asked)
+         VALUES ($1, 'waiting', $2, $3::jsonb, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id",
+    )
+    .bind(workspace)
+    .bind(base.0 as i32)
+    .bind(playbooks::stored(&proposal.document))
+    .bind(proposal.keys(base.1))
+    .bind(proposal.change(base.1))
+    .bind(&proposal.reason)
+    .bind(&proposal.evidence)
+    .bind(&proposal.lessons)
+    .bind(&proposal.ground.derived)
+    .bind(&proposal.ground.kind)
+    .bind(&proposal.ground.intent)
+    .bind(proposal.is_thrifty)
+    .bind(is_asked)
+    .fetch_one(pool)
+    .await?;
+    Ok(id)
+}
+
+/// False if another has moved it on meanwhile.
+pub async fn set_status(
+    executor: impl PgExecutor<'_>,
+    trial: &Trial,
+    status: &str,
+    verdict: &str,
+) -> Result<bool> {
+    let update = sqlx::query(
+        "UPDATE trials SET status = $3, verdict = $4, asked = $5 WHERE id = $1 AND status = $2",
+    );
+    let update =
+        update.bind(trial.id).bind(&trial.status).bind(status).bind(verdict).bind(trial.is_asked);
+    Ok(update.execute(executor).await?.rows_affected() == 1)
+}

@@ -1,0 +1,155 @@
+//! A rollback is a version like any other. It also retires the lessons behind what it undoes.
+
+use inkloop_core::{
+    playbook::{Document, Playbook},
+    text,
+};
+use inkloop_proto::{self as proto, PlaybookChange};
+use inkloop_store::playbooks::{self, Current, Provenance};
+use sqlx::PgConnection;
+
+use crate::{Evolution, Result, error::invalid};
+
+impl Evolution {
+    pub(crate) async fn roll_back(
+        &self,
+        request: proto::RollBackRequest,
+    ) -> Result<PlaybookChange> {
+        let (workspace, to) = (&request.workspace, request.to);
+        let (_, target) = self.version(workspace, to).await?;
+        let mut transaction = self.store().pool().begin().await?;
+        let current = playbooks::lock(&mut transaction, workspace).await?;
+        let standing = sqlx::query_scalar(
+            "SELECT version FROM playbooks WHERE workspace = $1 AND version > $2 AND origin <> 'rollback' AND status <> 'rolled_back' ORDER BY version DESC",
+        );
+        let mut undone: Vec<i32> =
+            standing.bind(workspace).bind(to.max(1) as i32).fetch_all(&mut *transaction).await?;
+        let mut document = target.document().clone();
+        if to == 0 {
+            document = current.document.clone();
+            for version in std::mem::take(&mut undone) {
+                if document == current.document {
+                    (document, undone) =
+                        (self.without(workspace, &current, version as u32).await?, vec![version]);
+                }
+            }
+        }
+        if document == current.document {
+            return Err(invalid(
+                "that would change nothing; `inkloop playbook log` shows the versions to go back to",
+            ));
+        }
+        let what = if to == 0 {
+            format!("undoes version {}", undone[0])
+        } else {
+            format!("returns to version {to}")
+        };
+        let why = Some(text::one_line(&request.reason, 500))
+            .filter(|it| !it.is_empty())
+            .unwrap_or("its owner asked".into());
+        let version = write(
+            &mut transaction,
+            workspace,
+            &current,
+            &document,
+            &undone,
+            format!("{what}: {why}"),
+        )
+        .await?;
+        transaction.commit().await?;
+        // If memory is down, upkeep does it later.
+        let _ = self.retire_lessons(workspace).await;
+        self.changed_to(workspace, version).await
+    }
+
+    pub(crate) async fn undo_watched(
+        &self,
+        workspace: &str,
+        version: u32,
+        why: String,
+    ) -> Result<()> {
+        let mut transaction = self.store().pool().begin().await?;
+        let current = playbooks::lock(&mut transaction, workspace).await?;
+        // Of two replicas that saw the fall, one finds it still watched.
+        let claim = sqlx::query(
+            "UPDATE playbooks SET status = 'kept' WHERE workspace = $1 AND version = $2 AND status = 'watched'",
+        );
+        let is_claimed = claim
+            .bind(workspace)
+            .bind(version as i32)
+            .execute(&mut *transaction)
+            .await?
+            .rows_affected()
+            == 1;
+        let document =
+            self.without(workspace, &current, version).await?.with_pins_of(&current.document);
+        if is_claimed && !current.document.differences(&document).is_empty() {
+            tracing::warn!(workspace, version, why, "a change to the playbook is rolled back");
+            write(
+                &mut transaction,
+                workspace,
+                &current,
+                &document,
+                &[version as i32],
+                format!("undoes version {version}: {why}"),
+            )
+            .await?;
+        }
+        transaction.commit().await?;
+        self.retire_lessons(workspace).await
+    }
+
+    /// The current playbook without one version's change, and with every later one.
+    async fn without(&self, workspace: &str, current: &Current, version: u32) -> Result<Document> {
+        let (after, before) = (
+            self.store().playbook(workspace, version).await?,
+            self.store().playbook(workspace, version - 1).await?,
+        );
+        let document = current.document.carrying(after.document(), before.document());
+        Ok(if Playbook::load(document.clone()).is_ok() {
+            document
+        } else {
+            before.document().clone()
+        })
+    }
+
+    pub(crate) async fn retire_lessons(&self, workspace: &str) -> Result<()> {
+        let due = sqlx::query_as(
+            "SELECT version, lessons FROM playbooks WHERE workspace = $1 AND origin = 'rollback' AND lessons <> '{}'",
+        );
+        let due: Vec<(i32, Vec<i64>)> = due.bind(workspace).fetch_all(self.store().pool()).await?;
+        for (version, ids) in due {
+            let reason = format!("playbook version {version} rolled back what it led to");
+            self.bus()
+                .ask(&proto::RetireLessons { workspace: workspace.to_owned(), ids, reason })
+                .await?;
+            let done = sqlx::query(
+                "UPDATE playbooks SET lessons = '{}' WHERE workspace = $1 AND version = $2",
+            );
+            done.bind(workspace).bind(version).execute(self.store().pool()).await?;
+        }
+        Ok(())
+    }
+}
+
+async fn write(
+    connection: &mut PgConnection,
+    workspace: &str,
+    current: &Current,
+    document: &Document,
+    undone: &[i32],
+    reason: String,
+) -> Result<u32> {
+    let mark = sqlx::query_scalar(
+        "UPDATE playbooks SET status = 'rolled_back' WHERE workspace = $1 AND version = ANY($2) RETURNING lessons",
+    );
+    let lessons: Vec<Vec<i64>> =
+        mark.bind(workspace).bind(undone).fetch_all(&mut *connection).await?;
+    let provenance = Provenance {
+        origin: playbooks::ROLLBACK,
+        reason,
+        lessons: lessons.concat(),
+        ..Provenance::default()
+    };
+    Ok(playbooks::append(connection, workspace, current, document, &provenance).await?)
+}
