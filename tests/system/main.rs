@@ -7,6 +7,7 @@ mod chaos;
 mod citations;
 mod control;
 mod crashes;
+mod feedback;
 mod forgetting;
 mod indexes;
 mod intents;
@@ -17,12 +18,16 @@ mod library;
 mod memory_files;
 mod notes;
 mod patterns;
+mod playbook;
 mod publishing;
 mod real_model;
 mod revising;
 mod rubric;
 mod series;
+mod skills;
 mod stack;
+mod trials;
+mod voice;
 mod web;
 mod writing;
 
@@ -82,6 +87,15 @@ fn gate<'a>(score: &'a Value, name: &str) -> &'a Value {
         .iter()
         .find(|gate| gate["name"] == name)
         .unwrap_or_else(|| panic!("no {name} gate: {score:#}"))
+}
+
+/// Gives feedback on a job, and what was learned from it.
+async fn teach(world: &World, job: &Value, said: &[&str]) -> Vec<String> {
+    column(&world.json(&[&["feedback", string(&job["id"])], said].concat()).await["lessons"], "")
+}
+
+fn last_draft_prompt(world: &World) -> String {
+    world.model.calls_at("draft").pop().unwrap().prompt
 }
 
 /// A judge's answer.

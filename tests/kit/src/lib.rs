@@ -4,6 +4,7 @@
 pub mod chaos;
 mod cluster;
 pub mod model;
+pub mod newsroom;
 mod process;
 pub mod qdrant;
 pub mod site;

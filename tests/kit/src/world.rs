@@ -93,6 +93,18 @@ impl World {
         self.run(&["jobs", "wait", id, "--json"]).await.json()[0].take()
     }
 
+    /// Runs these briefs together, and gives their jobs in the same order.
+    pub async fn write_all(&self, briefs: impl IntoIterator<Item = String>) -> Vec<Value> {
+        let (mut ids, mut jobs) = (Vec::new(), Vec::new());
+        for brief in briefs {
+            ids.push(self.submit(&[&brief]).await);
+        }
+        for id in ids {
+            jobs.push(self.wait(&id).await);
+        }
+        jobs
+    }
+
     pub async fn up(&self, args: &[&str]) -> Process {
         let mut up = self.spawn(&[&["up"], args].concat());
         let started = until("the stack", async || {

@@ -1,0 +1,186 @@
+use inkloop_testkit::{
+    model::Reply,
+    newsroom::{self, brief},
+    until,
+};
+use serde_json::json;
+
+use crate::*;
+
+#[tokio::test]
+async fn one_edit_teaches_every_preference_in_it_to_the_next_job_of_its_kind() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.model.script(newsroom::write);
+    let mut interventions = Vec::new();
+    for (number, day) in [(0, 1), (4, 1), (8, 1), (12, 4), (16, 4)] {
+        let job = world.json(&["write", &brief(number)]).await;
+        let edit = newsroom::edit(&brief(number), string(&job["text"]), day);
+        world.file("final.md", edit.text.replace('\n', "\r\n"));
+        teach(&world, &job, &["--edited", "final.md", "--comment", &edit.comment]).await;
+        interventions.push(edit.interventions);
+    }
+    assert!(interventions[0] > 5 && interventions[2..] == [0, 1, 0], "{interventions:?}");
+    world.json(&["write", &brief(1)]).await;
+    assert!(!last_draft_prompt(&world).contains("delivery"));
+}
+
+#[tokio::test]
+async fn a_checkable_lesson_is_mended_or_rewritten_and_its_record_is_kept() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.model.script(|call| match call.node.as_str() {
+        "draft" => padded(call, "Cold brew is here!"),
+        "rewrite" => padded(call, "Cold brew is here!\n\n- Grind it\n- Steep it"),
+        _ => Reply::Usual,
+    });
+    let first = world.json(&["write", SHORT]).await;
+    let lessons = teach(
+        &world,
+        &first,
+        &["--comment", "No exclamation marks. Use bullet points. Use a table."],
+    )
+    .await;
+    assert_eq!(lessons, ["No exclamation marks.", "Use bullet points.", "Use a table."]);
+
+    let job = world.json(&["write", "Write a 120-word post about tax"]).await;
+    assert_has(&job["text"], r"Cold brew is here.\n\n- Grind it");
+    assert_has(&world.model.calls_at("rewrite")[0].prompt, "- Use a bulleted list.");
+    assert_eq!((&job["status"], &job["score"]["broken"]), (&json!("done"), &json!(1)));
+    let records = world.json(&["memory", "list"]).await;
+    let record = |lesson: &str| {
+        let record = items(&records).iter().find(|it| it["lesson"] == lesson).unwrap();
+        json!([record["check"], record["obeyed"], record["broken"]])
+    };
+    assert_eq!(record("Use bullet points."), json!(["Use a bulleted list.", 1, 0]));
+    assert_eq!(record("Use a table."), json!(["Use a table.", 0, 1]));
+
+    world.json(&["jobs", "delete", string(&first["id"])]).await;
+    assert!(!world.json(&["memory", "list", "--all"]).await.to_string().contains("bullet"));
+}
+
+#[tokio::test]
+async fn a_revision_and_a_models_reading_of_an_edit_teach_too() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    let job = world.json(&["write", SHORT]).await;
+    world.json(&["revise", string(&job["id"]), "Never say \"artisanal\""]).await;
+    world.json(&["write", "Write a 120-word post about tax"]).await;
+    assert_has(last_draft_prompt(&world), "Never say \"artisanal\"");
+
+    // The edit has no emoji either way, so that guess is dropped.
+    world.model.at("reflect", |_| {
+        Reply::text(json!({"preferences": ["Use emoji.", "Start from a scene."]}))
+    });
+    world.file(
+        "final.md",
+        format!("It is six in the morning, and the kitchen is dark. {}", string(&job["text"])),
+    );
+    assert_eq!(
+        teach(&world, &job, &["--edited", "final.md"]).await,
+        ["Where it fits, start from a scene."]
+    );
+}
+
+#[tokio::test]
+async fn a_verdict_against_the_evaluators_suggests_a_change_and_makes_none() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    let passed = world.json(&["write", SHORT]).await;
+    world.model.at("evaluate", |_| judged(50, &[]));
+    let failed = world.json(&["write", SHORT]).await;
+    let suggested = async |job: &Value, verdict| {
+        world.json(&["feedback", string(&job["id"]), verdict]).await["suggestion"].take()
+    };
+    assert_eq!(suggested(&passed, "--approve").await, "");
+    assert_has(suggested(&passed, "--reject").await, "rejected a text that passed");
+    assert_has(suggested(&failed, "--approve").await, "--pass-mark 6");
+    let workspace = world.json(&["workspace", "show"]).await;
+    assert_eq!(
+        (items(&workspace["suggestions"]).len(), &workspace["rubric"]["pass_mark"]),
+        (2, &json!(75.0))
+    );
+    assert_eq!(
+        items(&world.json(&["jobs", "show", string(&passed["id"])]).await["feedback"]).len(),
+        2
+    );
+}
+
+#[tokio::test]
+async fn a_piece_that_readers_finish_becomes_a_pattern() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    let jobs = world.write_all((0..6).map(brief)).await;
+    for (job, rate) in jobs.iter().zip(["40%", "0.5", "45%", "0.3", "0.35"]) {
+        assert_eq!(
+            teach(&world, job, &["--metric", &format!("read_through={rate}")]).await,
+            [""; 0]
+        );
+    }
+    assert_has(
+        teach(&world, &jobs[5], &["--metric", "read_through=80%"]).await.concat(),
+        "Build on the shape",
+    );
+}
+
+#[tokio::test]
+async fn feedback_waits_for_a_service_that_is_down_and_teaches_nothing_with_learning_off() {
+    let cluster = cluster().await;
+    let (_services, world) = (cluster.serve_all_but(&["evolution"]).await, &cluster.world);
+    let evolution = cluster.serve("evolution");
+    let job = world.json(&["write", SHORT]).await;
+    evolution.signal(inkloop_testkit::Signal::SIGTERM);
+    evolution.finish().await;
+    let id = string(&job["id"]);
+    assert_has(
+        world.run(&["feedback", id, "--comment", "No emoji."]).await.exits(0).stderr,
+        "is stored",
+    );
+    let _evolution = cluster.serve("evolution");
+    until("the lesson", async || {
+        world
+            .json(&["memory", "search", SHORT])
+            .await
+            .to_string()
+            .contains("No emoji.")
+            .then_some(())
+    })
+    .await;
+
+    world.json(&["workspace", "set", "--learning", "off"]).await;
+    assert_eq!(teach(world, &job, &["--comment", "No dashes."]).await, [""; 0]);
+    assert_eq!(world.json(&["write", SHORT]).await["recalled"], json!([]));
+
+    world.file("empty.md", "\n");
+    world.run(&["feedback", id, "--rating", "6"]).await.refuses("1..=5");
+    world.run(&["feedback", id, "--metric", "rate=0,62"]).await.refuses("read_through=0.62");
+    world.run(&["feedback", id, "--edited", "empty.md"]).await.refuses("is empty");
+    world.run(&["feedback", id, "--comment", " "]).await.refuses("is empty");
+    world.run(&["feedback", "ffff", "--approve"]).await.refuses("there is no job");
+}
+
+#[tokio::test]
+async fn an_export_that_comes_back_unchanged_teaches_nothing_in_any_format() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.file("notes.md", NOTES);
+    let opening = "# Why cold brew?\n\nIs it **new**? It is **not**. Online orders grew 12% in 2025 [1].\n\n## Steps\n\n\
+        - Grind it\n- Steep it\n\n1. Pour\n2. Drink\n\n| Day | Cups |\n|---|---|\n| Monday | few |\n\n## More";
+    world.model.script(move |call| match call.node.as_str() {
+        "draft" => padded(call, opening),
+        "reflect" if call.prompt.contains("editor changed") => {
+            Reply::text(json!({"preferences": ["Be formal."]}))
+        }
+        _ => Reply::Usual,
+    });
+    let job = world.json(&["write", SHORT, "--source", "notes.md", "--label"]).await;
+    for (format, file) in
+        [("md", "a.md"), ("text", "a.txt"), ("html", "a.html"), ("wechat", "b.html")]
+    {
+        world
+            .run(&["jobs", "export", string(&job["id"]), "--format", format, "-o", file])
+            .await
+            .exits(0);
+        assert_eq!(teach(&world, &job, &["--edited", file]).await, [""; 0], "{format}");
+    }
+}

@@ -1,0 +1,236 @@
+use inkloop_testkit::{
+    Signal,
+    model::{Gate, Reply},
+    newsroom::{self, brief},
+    until,
+};
+use serde_json::json;
+
+use crate::*;
+
+const WISH: &str = "Always sign off with \"Thanks for reading.\"";
+
+/// So many jobs, with one wish made of the first two, which are of two genres.
+async fn history(world: &World, jobs: usize, wish: &str) -> Vec<Value> {
+    world.json(&["workspace", "set", "--auto-trials", "off"]).await;
+    world.model.script(newsroom::write);
+    let jobs = world.write_all((0..jobs).map(brief)).await;
+    for job in &jobs[..2] {
+        teach(world, job, &["--comment", wish]).await;
+    }
+    jobs
+}
+
+async fn evolve(world: &World) -> Value {
+    let round = world.json(&["playbook", "evolve"]).await;
+    round["trials"].get(0).unwrap_or_else(|| panic!("no trial: {round:#}")).clone()
+}
+
+#[tokio::test]
+async fn a_wish_wins_a_trial_on_other_briefs_that_leaves_no_trace_and_is_not_tried_again_once_undone()
+ {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    history(&world, 6, WISH).await;
+    let early = world.json(&["playbook", "evolve"]).await;
+    assert_eq!(
+        (&early["trials"], &early["candidates"][0]["missing"]),
+        (&json!([]), &json!(["2 more finished jobs to try it on"]))
+    );
+    assert!(early["candidates"][0]["least"]["input_tokens"].as_u64() > Some(0));
+
+    world.write_all((6..17).map(brief)).await;
+    let stored = async || {
+        (world.json(&["jobs", "list"]).await, world.json(&["memory", "list", "--all"]).await)
+    };
+    let (before, calls) = (stored().await, world.model.calls().len());
+    let trial = evolve(&world).await;
+    assert_eq!(trial["status"], "promoted", "{trial:#}");
+    assert_eq!(stored().await, before);
+    for call in &world.model.calls()[calls..] {
+        assert!(
+            !["reflect", "format"].contains(&&*call.node)
+                && !(0..2).any(|n| call.prompt.contains(&brief(n)))
+        );
+    }
+    assert_has(&world.json(&["playbook", "log"]).await[0]["evidence"], "trial 1: it is better");
+    assert_has(world.run(&["playbook", "graph"]).await.stdout, "--> rule1");
+    world.json(&["write", "Write a 120-word poem about rain"]).await;
+    assert_has(last_draft_prompt(&world), &format!("Rule: {WISH}"));
+
+    world.json(&["playbook", "rollback"]).await;
+    assert!(!world.json(&["memory", "list"]).await.to_string().contains("Thanks for reading"));
+    for job in items(&before.0).iter().take(2) {
+        teach(&world, job, &["--comment", WISH]).await;
+    }
+    assert!(
+        !world.json(&["playbook", "trials"]).await["candidates"]
+            .to_string()
+            .contains("Thanks for reading")
+    );
+}
+
+#[tokio::test]
+async fn a_change_that_does_nothing_or_fails_gates_is_rejected_once() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    history(&world, 12, "Sound calmer.").await;
+    world.model.script(|call| match call.node.as_str() {
+        "draft" | "rewrite" if call.prompt.contains("Boast.") => padded(call, "It is the finest."),
+        "evaluate" => judged(if call.prompt.contains("finest") { 100 } else { 70 }, &[]),
+        _ => Reply::Usual,
+    });
+    let trial = evolve(&world).await;
+    assert_eq!(
+        (&trial["status"], &trial["change"]),
+        (&json!("rejected"), &json!("adds the rule “Sound calmer.”"))
+    );
+    assert!(
+        !world.json(&["playbook", "trials"]).await["candidates"].to_string().contains("calmer")
+    );
+
+    world.json(&["workspace", "set", "--ban", "finest"]).await;
+    let trial = world
+        .pipe(&["playbook", "apply", "-", "--trial", "--json"], "rules: [Boast.]")
+        .await
+        .exits(0)
+        .json();
+    assert_has(&trial["verdict"], "fails more gates");
+    assert_eq!(world.json(&["playbook", "show"]).await["version"], 1);
+}
+
+#[tokio::test]
+async fn a_trial_starts_by_itself_within_its_budget_and_a_winner_can_wait_for_a_person() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    history(&world, 17, WISH).await;
+    world.json(&["workspace", "set", "--trial-tokens", "500"]).await;
+    assert_has(
+        &world.json(&["playbook", "evolve"]).await["candidates"][0]["missing"],
+        "--trial-tokens",
+    );
+
+    world
+        .json(&[
+            "workspace",
+            "set",
+            "--trial-tokens",
+            "900000",
+            "--auto-trials",
+            "on",
+            "--auto-promotion",
+            "off",
+        ])
+        .await;
+    until("a winner", async || {
+        items(&world.json(&["playbook", "trials"]).await["trials"])
+            .last()
+            .filter(|it| it["status"] == "won")
+            .map(drop)
+    })
+    .await;
+    assert_eq!(world.json(&["playbook", "show"]).await["version"], 1);
+    assert_has(world.run(&["playbook", "diff", "--trial", "1"]).await.stdout, "Thanks for reading");
+    assert_eq!(world.json(&["playbook", "approve", "1"]).await["status"], "promoted");
+    world.run(&["playbook", "approve", "1"]).await.refuses("only one that has won");
+    assert_eq!(world.json(&["playbook", "show"]).await["rules"][0]["text"], WISH);
+}
+
+#[tokio::test]
+async fn a_trial_survives_a_crash_and_two_workers_promote_it_once() {
+    let cluster = cluster().await;
+    let (_services, world) = (cluster.serve_all_but(&["evolution"]).await, &cluster.world);
+    let first = cluster.serve("evolution");
+    history(world, 17, WISH).await;
+    let (drafts, gate) = (world.model.calls_at("draft").len(), Gate::new());
+    let held = gate.clone();
+    world.model.script(move |call| newsroom::write(call).held(&held));
+    let waiting = world.spawn(&["playbook", "evolve", "--json"]);
+    world.model.until_calls("draft", drafts + 1).await;
+    first.signal(Signal::SIGKILL);
+    cluster.kill_nats();
+    let _workers = [cluster.serve("evolution"), cluster.serve("evolution")];
+    gate.cancel();
+
+    let trial = waiting.finish().await.exits(0).json()["trials"][0].take();
+    assert_eq!(trial["status"], "promoted", "{trial:#}");
+    let jobs: std::collections::HashSet<_> =
+        world.model.calls_at("draft").split_off(drafts).into_iter().map(|call| call.job).collect();
+    assert_eq!(json!(jobs.len() / 2), trial["pairs"]);
+    assert_eq!(cluster.count("SELECT count(*) FROM playbooks").await, 2);
+    until("its jobs to go", async || {
+        (cluster.count("SELECT count(*) FROM jobs WHERE trial").await == 0).then_some(())
+    })
+    .await;
+}
+
+/// Runs trials until this change has had its own.
+async fn evolve_until(world: &World, change: &str) -> Value {
+    loop {
+        let trial = evolve(world).await;
+        if string(&trial["change"]) == change {
+            return trial;
+        }
+
+        world.run(&["playbook", "decline", &trial["id"].to_string()]).await;
+    }
+}
+
+/// The same good text every time, so that only the graph makes a difference.
+fn steady(call: &inkloop_testkit::model::Call, sentences: &str) -> Reply {
+    let seed = inkloop_core::fingerprint::hash(
+        call.prompt.lines().filter(|it| it.starts_with("Brief:")).flat_map(str::bytes),
+    );
+    padded(&inkloop_testkit::model::Call { number: seed as usize, ..call.clone() }, sentences)
+}
+
+#[tokio::test]
+async fn a_gate_that_keeps_failing_is_checked_before_the_judge_is_paid() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.json(&["workspace", "set", "--auto-trials", "off", "--ban", "finest"]).await;
+    world.model.script(|call| match call.node.as_str() {
+        "draft" => steady(call, "It is the finest."),
+        "rewrite" => steady(call, "It is a good one."),
+        _ => Reply::Usual,
+    });
+    world.write_all((0..13).map(brief)).await;
+    assert_has(
+        &evolve_until(&world, "adds a banned check to the article graph").await["status"],
+        "promoted",
+    );
+    assert_has(
+        path(&world.json(&["write", SHORT]).await),
+        "draft check rewrite verify evaluate format",
+    );
+}
+
+#[tokio::test]
+async fn a_node_that_never_matters_is_dropped_for_that_kind_of_job() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.json(&["workspace", "set", "--auto-trials", "off"]).await;
+    // Rules would score the scripted filler differently each time.
+    world
+        .json(&[
+            "workspace",
+            "set",
+            "--weight",
+            "structure=0",
+            "--weight",
+            "relevance=0",
+            "--weight",
+            "tone=0",
+        ])
+        .await;
+    world.write_all((0..13).map(|n| brief(4 * n).replace("150", "720"))).await;
+    assert_has(
+        &evolve_until(&world, "skips precheck for product copy").await["verdict"],
+        "quality holds",
+    );
+    let ran = async |number| {
+        path(&world.json(&["write", &brief(number).replace("150", "720")]).await)
+            .contains("precheck")
+    };
+    assert_eq!((ran(60).await, ran(61).await), (false, true));
+}
