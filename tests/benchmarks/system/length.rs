@@ -11,7 +11,7 @@ use inkloop_testkit::World;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::world;
+use crate::{patiently, real_world, world};
 
 #[derive(Deserialize)]
 struct Case {
@@ -38,14 +38,8 @@ impl Case {
 
     /// The product gets the prompt alone, and reads the length from it.
     async fn run(&self, world: &World) -> (u32, Value) {
-        let id = world.submit(&["--", &self.prompt]).await;
-        loop {
-            let job = world.json(&["jobs", "show", &id]).await;
-            if job["node"] == "" {
-                return (job["words"].as_u64().unwrap() as u32, job);
-            }
-            tokio::time::sleep(Duration::from_secs(1)).await;
-        }
+        let job = patiently(world, &["--", &self.prompt]).await;
+        (job["words"].as_u64().unwrap() as u32, job)
     }
 }
 
@@ -74,11 +68,7 @@ pub async fn scripted(folder: &Path) {
 
 /// Every second English brief of up to 1,000 words.
 pub async fn real(folder: &Path) {
-    // A copy, so that a build during the long run changes nothing.
-    let binary = tempfile::tempdir().unwrap();
-    std::fs::copy(env!("CARGO_BIN_EXE_inkloop"), binary.path().join("inkloop")).unwrap();
-    let mut world = World::new(binary.path().join("inkloop")).await;
-    world.env.retain(|name, _| matches!(name.as_str(), "INKLOOP_HOME" | "INKLOOP_LISTEN"));
+    let (world, _binary) = real_world().await;
     let writer = Writer::new(DEFAULT_WRITER, Hub::from_env()).unwrap();
     writer.prepare().await.unwrap();
     let _up = world.up(&[]).await;

@@ -3,8 +3,12 @@
 //! `cargo bench -p inkloop --bench system -- --help`
 
 mod length;
+mod plot;
+mod preferences;
 mod recovery;
 mod research;
+mod voice;
+mod week;
 
 use std::{path::PathBuf, time::Instant};
 
@@ -52,6 +56,24 @@ enum Benchmark {
     },
     /// The same score with the real built-in model, beside one direct prompt to it
     RealLength { longbench: PathBuf },
+    /// A scripted editor's interventions over simulated days, with learning on and off
+    Week {
+        /// Where to write the plot, as SVG
+        plot: PathBuf,
+    },
+    /// Preferences taught by feedback to the real built-in model, with learning on and off
+    RealFeedback {
+        #[arg(long, default_value_t = 12)]
+        briefs: usize,
+        /// Use the briefs that prompts are tuned on, not those that are reported
+        #[arg(long)]
+        tuning: bool,
+    },
+    /// Whether the `tone` score ranks a voice's held-out articles above other writing
+    Voice {
+        /// A folder with xquad/, lamp/ and longbench-write/
+        data: PathBuf,
+    },
     /// Time and memory for 20,000 words, beside 2,000
     Scale,
     /// From `inkloop up` until `inkloop status` exits 0, in a home that has been used
@@ -60,6 +82,27 @@ enum Benchmark {
 
 async fn world() -> World {
     World::new(env!("CARGO_BIN_EXE_inkloop")).await
+}
+
+/// With the built-in models. It runs a copy of the binary, so that a build during a long run changes nothing.
+async fn real_world() -> (World, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy(env!("CARGO_BIN_EXE_inkloop"), folder.path().join("inkloop")).unwrap();
+    let mut world = World::new(folder.path().join("inkloop")).await;
+    world.env.retain(|name, _| matches!(name.as_str(), "INKLOOP_HOME" | "INKLOOP_LISTEN"));
+    (world, folder)
+}
+
+/// Runs a job for however long it takes.
+async fn patiently(world: &World, args: &[&str]) -> serde_json::Value {
+    let id = world.submit(args).await;
+    loop {
+        let job = world.json(&["jobs", "show", &id]).await;
+        if job["node"] == "" {
+            return job;
+        }
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    }
 }
 
 #[tokio::main]
@@ -73,6 +116,9 @@ async fn main() {
         Benchmark::Tokens { xquad } => research::tokens(&xquad).await,
         Benchmark::Length { longbench } => length::scripted(&longbench).await,
         Benchmark::RealLength { longbench } => length::real(&longbench).await,
+        Benchmark::Week { plot } => week::run(&plot).await,
+        Benchmark::RealFeedback { briefs, tuning } => preferences::run(briefs, tuning).await,
+        Benchmark::Voice { data } => voice::run(&data).await,
         Benchmark::Scale => length::scale().await,
         Benchmark::Startup => startup().await,
     }
