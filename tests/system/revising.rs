@@ -26,7 +26,10 @@ async fn a_revision_changes_what_it_names_and_is_checked_again() {
     assert_eq!((string(&shorter["status"]), string(&shorter["revises"])), ("done", id));
     assert_eq!(changed(&first, &shorter, "\n## "), [1]);
     assert!((850..900).contains(&text::count_words(string(&shorter["text"]))));
-    assert_eq!(world.json(&["jobs", "show", id]).await, first);
+    let mut kept = world.json(&["jobs", "show", id]).await;
+    assert_eq!(kept["feedback"][0]["learned"], true);
+    kept["feedback"] = serde_json::json!([]);
+    assert_eq!(kept, first);
 
     let again =
         world.json(&["revise", string(&shorter["id"]), "More concrete", "--section", "3"]).await;
