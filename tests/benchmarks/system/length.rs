@@ -38,7 +38,7 @@ impl Case {
 
     /// The product gets the prompt alone, and reads the length from it.
     async fn run(&self, world: &World) -> (u32, Value) {
-        let job = patiently(world, &["--", &self.prompt]).await;
+        let job = patiently(world, "default", &self.prompt).await;
         (job["words"].as_u64().unwrap() as u32, job)
     }
 }

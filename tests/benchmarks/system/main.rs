@@ -94,10 +94,10 @@ async fn real_world() -> (World, tempfile::TempDir) {
 }
 
 /// Runs a job for however long it takes.
-async fn patiently(world: &World, args: &[&str]) -> serde_json::Value {
-    let id = world.submit(args).await;
+async fn patiently(world: &World, workspace: &str, brief: &str) -> serde_json::Value {
+    let id = world.submit(&["--workspace", workspace, "--", brief]).await;
     loop {
-        let job = world.json(&["jobs", "show", &id]).await;
+        let job = world.json(&["jobs", "show", &id, "--workspace", workspace]).await;
         if job["node"] == "" {
             return job;
         }

@@ -61,11 +61,7 @@ pub async fn run(briefs: usize, tuning: bool) {
     let (world, _binary) = real_world().await;
     let _up = world.up(&[]).await;
     let write = async |subject: &str, workspace: &str| {
-        patiently(
-            &world,
-            &[&format!("Write a 120-word blog post about {subject}"), "--workspace", workspace],
-        )
-        .await
+        patiently(&world, workspace, &format!("Write a 120-word blog post about {subject}")).await
     };
     for learning in ["on", "off"].into_iter().take(if tuning { 1 } else { 2 }) {
         world.json(&["workspace", "create", learning]).await;
