@@ -68,6 +68,21 @@ asks! {
     Memory "remove_documents", 120 s: RemoveDocumentsRequest -> RemoveDocumentsResponse;
 }
 
+/// Answers each kind of ask with a method of the service, and gives the handles.
+#[macro_export]
+macro_rules! answer {
+    ($bus:expr, $service:expr; $($request:ident => $method:ident),* $(,)?) => {
+        vec![$({
+            let service = $service.clone();
+            $bus.answer(move |request: inkloop_proto::$request| {
+                let service = service.clone();
+                async move { service.$method(request).await }
+            })
+            .await?
+        }),*]
+    };
+}
+
 /// Why an ask was not answered as asked, in one line.
 pub enum Refusal {
     /// The request is at fault.

@@ -87,6 +87,11 @@ impl Status {
     pub fn is_open(self) -> bool {
         matches!(self, Self::Queued | Self::Running)
     }
+
+    /// It has ended with a text to deliver.
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::NeedsReview)
+    }
 }
 
 impl Intent {

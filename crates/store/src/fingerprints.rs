@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use inkloop_core::{Intent, Status, fingerprint, flow, text};
+use inkloop_core::{Intent, fingerprint, flow, text};
 use inkloop_proto::{Article, Checkpoint, JobState};
 use sqlx::PgConnection;
 
@@ -17,10 +17,7 @@ pub(crate) async fn insert(
     let state = ending.state();
     let is_published =
         flow::leg(state).is_some_and(|leg| leg.intent.parse().is_ok_and(Intent::is_published));
-    if state.trial
-        || !is_published
-        || !matches!(flow::status(ending), Status::Done | Status::NeedsReview)
-    {
+    if state.trial || !is_published || !flow::status(ending).is_finished() {
         return Ok(());
     }
     let mut hashes: Vec<_> =

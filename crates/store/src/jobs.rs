@@ -56,7 +56,7 @@ impl Store {
             .bind(&state.trace_id)
             .bind(&first.id)
             .bind(if fork_of.is_none() { &*state.brief().series } else { "" })
-.bind(state.trial)
+            .bind(state.trial)
             .execute(&mut *transaction)
             .await?;
         projection::insert_checkpoints(&mut transaction, &[first]).await?;

@@ -25,7 +25,7 @@ use std::{
 
 use inkloop_core::playbook::Playbook;
 use sqlx::{
-    Connection, PgConnection, PgPool, SqlSafeStr,
+    Connection, PgConnection, PgPool, Postgres, SqlSafeStr, Transaction,
     migrate::{Migration, MigrationType, Migrator},
     postgres::{PgConnectOptions, PgPoolOptions},
 };
@@ -89,6 +89,23 @@ impl Store {
 
     pub fn pool(&self) -> &PgPool {
         &self.pool
+    }
+
+    /// A transaction that holds a workspace's lock of this name. A replica that freezes with the
+    /// lock loses it after `patience`.
+    pub async fn lock(
+        &self,
+        name: &str,
+        workspace: &str,
+        patience: Duration,
+    ) -> Result<Transaction<'static, Postgres>> {
+        let mut transaction = self.pool.begin().await?;
+        let limit =
+            sqlx::query("SELECT set_config('idle_in_transaction_session_timeout', $1, true)");
+        limit.bind(patience.as_millis().to_string()).execute(&mut *transaction).await?;
+        let lock = sqlx::query("SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))");
+        lock.bind(name).bind(workspace).execute(&mut *transaction).await?;
+        Ok(transaction)
     }
 
     /// A connection outside the pool, for a lock that lasts as long as it does.

@@ -26,7 +26,6 @@ pub(crate) async fn insert(
             false => gates.insert(&*finding.dimension),
         };
     }
-    let delivered = article::delivered(state);
     sqlx::query(
         "INSERT INTO outcomes (workspace, job_id, version, intent, kind, skill, brief_hash, merit, score, first_passed, gates, faults, signals, citations, usage)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
@@ -41,7 +40,7 @@ pub(crate) async fn insert(
     .bind(&state.skill)
     .bind(crate::hash(text::fold(&state.brief().text).as_bytes()))
     .bind(flow::merit(state))
-    .bind(delivered.last().and_then(|draft| draft.score.as_ref()).map(|score| score.total))
+    .bind(article::score(state).map(|score| score.total))
     .bind(state.first_passed)
     .bind(Vec::from_iter(gates))
     .bind(Vec::from_iter(faults))

@@ -1,9 +1,12 @@
 //! A workspace's playbook versions. One never changes once it is written.
 
-use std::sync::{Arc, PoisonError};
+use std::{
+    sync::{Arc, PoisonError},
+    time::Duration,
+};
 
 use inkloop_core::playbook::{Document, Playbook};
-use sqlx::PgConnection;
+use sqlx::{PgConnection, Postgres, Transaction};
 
 use crate::{Result, Store, StoreError};
 
@@ -35,23 +38,8 @@ pub fn stored(document: &Document) -> String {
     serde_json::json!(document).to_string()
 }
 
-pub fn parsed(text: &str) -> Result<Document> {
+fn parsed(text: &str) -> Result<Document> {
     serde_json::from_str(text).map_err(|error| StoreError::Damaged(format!("a playbook: {error}")))
-}
-
-pub async fn lock(connection: &mut PgConnection, workspace: &str) -> Result<Current> {
-    // A replica that freezes with the lock loses it.
-    sqlx::query("SET LOCAL idle_in_transaction_session_timeout = '20s'")
-        .execute(&mut *connection)
-        .await?;
-    let lock =
-        sqlx::query("SELECT pg_advisory_xact_lock(hashtext('inkloop.playbook'), hashtext($1))");
-    lock.bind(workspace).execute(&mut *connection).await?;
-    let latest = sqlx::query_as(
-        "SELECT version, document::text FROM playbooks WHERE workspace = $1 ORDER BY version DESC LIMIT 1",
-    );
-    let (version, text): (i32, String) = latest.bind(workspace).fetch_one(connection).await?;
-    Ok(Current { version: version as u32, document: parsed(&text)? })
 }
 
 /// Writes the version after the current one, and gives its number.
@@ -64,7 +52,6 @@ pub async fn append(
 ) -> Result<u32> {
     let Provenance { origin, reason, evidence, trial, lessons } = provenance;
     let differences = current.document.differences(document);
-    let summaries: Vec<_> = differences.iter().map(|it| &*it.summary).collect();
     let only_pins =
         differences.iter().all(|it| it.key.starts_with("pins") || it.key.starts_with("unpins"));
     let is_watched = [OWNER, TRIAL].contains(origin) && !only_pins;
@@ -79,7 +66,7 @@ pub async fn append(
     .bind(current.version as i32 + 1)
     .bind(origin)
     .bind(stored(document))
-    .bind(inkloop_core::text::one_line(&summaries.join("; "), 600))
+    .bind(current.document.change_to(document))
     .bind(reason)
     .bind(evidence)
     .bind(trial)
@@ -92,6 +79,20 @@ pub async fn append(
 }
 
 impl Store {
+    pub async fn lock_playbook(
+        &self,
+        workspace: &str,
+    ) -> Result<(Transaction<'static, Postgres>, Current)> {
+        let mut transaction =
+            self.lock("inkloop.playbook", workspace, Duration::from_secs(20)).await?;
+        let latest = sqlx::query_as(
+            "SELECT version, document::text FROM playbooks WHERE workspace = $1 ORDER BY version DESC LIMIT 1",
+        );
+        let (version, text): (i32, String) =
+            latest.bind(workspace).fetch_one(&mut *transaction).await?;
+        Ok((transaction, Current { version: version as u32, document: parsed(&text)? }))
+    }
+
     /// After an upgrade, each workspace gets what changed in the shipped playbook as its next
     /// version, but for the parts that it has changed itself. Jobs under way keep theirs.
     pub async fn adopt_shipped_playbook(&self) -> Result<()> {
@@ -100,8 +101,7 @@ impl Store {
             sqlx::query_as("SELECT name, shipped::text FROM workspaces WHERE shipped <> $1::jsonb");
         let behind: Vec<(String, String)> = behind.bind(stored(new)).fetch_all(&self.pool).await?;
         for (workspace, old) in behind {
-            let mut transaction = self.pool.begin().await?;
-            let current = lock(&mut transaction, &workspace).await?;
+            let (mut transaction, current) = self.lock_playbook(&workspace).await?;
             let document = current.document.carrying(&parsed(&old)?, new);
             if document != current.document && document.check_as_new().is_ok() {
                 let reason = "inkloop was upgraded".into();

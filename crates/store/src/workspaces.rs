@@ -72,7 +72,11 @@ impl Store {
         )
         .bind(name)
         .bind(change.daily_tokens.map(|tokens| i64::try_from(tokens).unwrap_or(i64::MAX)))
-        .bind(change.daily_cost).bind(change.learning).bind(change.auto_trials).bind(change.auto_promotion).bind(change.trial_tokens.map(|tokens| i64::try_from(tokens).unwrap_or(i64::MAX)))
+        .bind(change.daily_cost)
+        .bind(change.learning)
+        .bind(change.auto_trials)
+        .bind(change.auto_promotion)
+        .bind(change.trial_tokens.map(|tokens| i64::try_from(tokens).unwrap_or(i64::MAX)))
         .fetch_one(&mut *transaction)
         .await?;
         let workspace = workspace(row)?;

@@ -120,6 +120,15 @@ impl Check {
         self != other && (self.excludes(other) || other.excludes(self))
     }
 
+    pub fn any_oppose(ours: &[Self], theirs: &[Self]) -> bool {
+        ours.iter().any(|ours| theirs.iter().any(|theirs| ours.opposes(theirs)))
+    }
+
+    /// In English, as one text.
+    pub fn all_worded(checks: &[Self]) -> String {
+        checks.iter().map(|check| check.worded(false)).collect::<Vec<_>>().join(" ")
+    }
+
     fn excludes(&self, other: &Self) -> bool {
         use Check::*;
         let same = |a: &str, b: &str| text::fold(a) == text::fold(b);

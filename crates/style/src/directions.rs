@@ -103,10 +103,8 @@ struct Settled {
 impl Settled {
     fn admits(&mut self, said: &str, lesson: &str, is_binding: bool) -> bool {
         let own = checks(said);
-        let gives_way = |check: &Check| {
-            !check.suits(self.chinese) || self.held.iter().any(|held| held.opposes(check))
-        };
-        if own.iter().any(gives_way) {
+        if !own.iter().all(|check| check.suits(self.chinese)) || Check::any_oppose(&self.held, &own)
+        {
             return false;
         }
         let may_mend = is_binding && !is_tentative(said);

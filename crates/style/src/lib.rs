@@ -14,5 +14,5 @@ pub use check::{Check, Limit, Unit};
 pub use directions::{Directions, Expected};
 pub use feature::Feature;
 pub use mend::{Position, mend};
-pub use piece::{Piece, is_chinese};
+pub use piece::{Piece, holds, is_chinese};
 pub use stated::{checks, tentatively};

@@ -45,7 +45,7 @@ pub fn mend(check: &Check, markdown: &str, position: Position) -> String {
             in_own_words(markdown, |it| DASH.replace_all(it, format!("${{1}}{comma}${{2}}")).into())
         }
         Check::Swap { from, to } if !to.to_lowercase().contains(&from.to_lowercase()) => {
-            in_own_words(markdown, |it| swapped(it, from, to))
+            swapped(markdown, from, to)
         }
         Check::Paragraph(limit) => split_paragraphs(markdown, *limit),
         Check::EndsWith(line)
@@ -76,12 +76,12 @@ fn in_own_words(markdown: &str, change: impl Fn(&str) -> String) -> String {
     })
 }
 
-fn swapped(prose: &str, from: &str, to: &str) -> String {
+fn swapped(markdown: &str, from: &str, to: &str) -> String {
     let edge = |is_word: bool| if is_word { r"(?-u:\b)" } else { "" };
     let is_latin = |c: char| c.is_ascii_alphanumeric();
     let (start, end) = (edge(from.starts_with(is_latin)), edge(from.ends_with(is_latin)));
     let Ok(old) = Regex::new(&format!("(?i){start}{}{end}", regex::escape(from))) else {
-        return prose.to_owned();
+        return markdown.to_owned();
     };
     let new = |found: &Captures| {
         let mut letters = to.chars();
@@ -93,7 +93,7 @@ fn swapped(prose: &str, from: &str, to: &str) -> String {
             None => to.to_owned(),
         }
     };
-    old.replace_all(prose, new).into()
+    in_own_words(markdown, |it| old.replace_all(it, &new).into())
 }
 
 fn split_paragraphs(markdown: &str, limit: Limit) -> String {

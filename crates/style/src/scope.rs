@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use inkloop_core::text;
 
-use crate::checks;
+use crate::{Check, checks};
 
 /// The scope of a preference that was stated for every job.
 pub const EVERYWHERE: &str = "*";
@@ -21,13 +21,15 @@ pub fn covers(scope: &str, kind: &str) -> bool {
 
 /// Equal for two wordings of one demand, as far as rules can tell.
 pub fn gist(lesson: &str) -> String {
-    let worded: Vec<_> = checks(lesson).iter().map(|check| check.worded(false)).collect();
-    if worded.is_empty() { text::fold(lesson) } else { worded.join(" ") }
+    gist_of(lesson, &checks(lesson))
+}
+
+fn gist_of(lesson: &str, checks: &[Check]) -> String {
+    if checks.is_empty() { text::fold(lesson) } else { Check::all_worded(checks) }
 }
 
 pub fn oppose(a: &str, b: &str) -> bool {
-    let theirs = checks(b);
-    checks(a).iter().any(|ours| theirs.iter().any(|theirs| ours.opposes(theirs)))
+    Check::any_oppose(&checks(a), &checks(b))
 }
 
 /// Whether a preference with these scopes is likely to be the house's.
@@ -46,9 +48,9 @@ pub enum Reach {
 
 /// Of (scope, lesson) pairs, newest first, the places of those that hold for a kind of job.
 pub fn holding(preferences: &[(&str, &str)], kind: &str) -> Vec<(usize, Reach)> {
-    let read: Vec<_> =
-        preferences.iter().map(|(_, lesson)| (gist(lesson), checks(lesson))).collect();
-    let read = &read;
+    let parsed = preferences.iter().map(|(_, lesson)| (lesson, checks(lesson)));
+    let read: &Vec<_> =
+        &parsed.map(|(lesson, checks)| (gist_of(lesson, &checks), checks)).collect();
     let scopes = |index: usize| {
         let twins = preferences.iter().zip(read).filter(move |(_, other)| other.0 == read[index].0);
         twins.map(|((scope, _), _)| *scope)
@@ -62,8 +64,7 @@ pub fn holding(preferences: &[(&str, &str)], kind: &str) -> Vec<(usize, Reach)> 
     {
         let (gist, checks) = &read[index];
         let clashes = |&(other, _): &(usize, Reach)| {
-            read[other].0 == *gist
-                || read[other].1.iter().any(|theirs| checks.iter().any(|ours| ours.opposes(theirs)))
+            read[other].0 == *gist || Check::any_oppose(checks, &read[other].1)
         };
         if !held.iter().any(clashes) {
             held.push((index, reach));

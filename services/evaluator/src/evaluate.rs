@@ -27,8 +27,12 @@ pub async fn evaluate(step: &mut Step, node: Node) -> Result<Signal, Failure> {
         voice: guidance.voice.as_ref(),
     };
     let mut score = piece.score(judgement);
-    let (read, brief) =
-        (inkloop_style::Piece::read(&materials.markdown(&draft)), step.state.brief().text.clone());
+    // Most jobs have no check, and need no second reading of the text.
+    let read = match directions.expected.is_empty() {
+        true => inkloop_style::Piece::default(),
+        false => inkloop_style::Piece::read(&materials.markdown(&draft)),
+    };
+    let brief = step.state.brief().text.clone();
     // What an editor asks of a revision outranks what was asked before.
     if step.intent().is_published() && step.state.revision.is_none() {
         score.broken = directions.broken(&read, &brief).len() as u32;

@@ -13,14 +13,13 @@ mod upkeep;
 mod versions;
 mod watch;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use inkloop_bus::{Bus, BusError, Handler, Runtime, Step};
 use inkloop_core::{
     Node, Service, Signal,
     flow::{Event, Failure},
 };
-use inkloop_proto as proto;
 use inkloop_store::Store;
 use sqlx::{Postgres, Transaction};
 use tokio::sync::{Mutex, MutexGuard};
@@ -58,19 +57,8 @@ impl Evolution {
 
     /// Answers the gateway, learns from feedback and runs trials, until the handles are dropped.
     pub async fn start(&self) -> std::result::Result<Vec<AbortOnDropHandle<()>>, BusError> {
-        macro_rules! answer {
-            ($($request:ident => $method:ident),* $(,)?) => {
-                vec![$({
-                    let evolution = self.clone();
-                    self.bus().answer(move |request: proto::$request| {
-                        let evolution = evolution.clone();
-                        async move { evolution.$method(request).await }
-                    })
-                    .await?
-                }),*]
-            };
-        }
-        let mut handles = answer! {
+        let mut handles = inkloop_bus::answer! {
+            self.bus(), self;
             LearnFromFeedback => learn_from_feedback,
             GetPlaybookRequest => get_playbook,
             ListPlaybookVersionsRequest => list_versions,
@@ -100,15 +88,8 @@ impl Evolution {
     /// A process waits for one at a time, so that waiting never runs its pool dry.
     async fn turn(&self, duty: Duty, workspace: &str) -> Result<Turn<'_>> {
         let local = self.turns[duty as usize].lock().await;
-        let mut transaction = self.store().pool().begin().await?;
-        // A replica that freezes with the lock loses it.
-        sqlx::query("SET LOCAL idle_in_transaction_session_timeout = '60s'")
-            .execute(&mut *transaction)
-            .await?;
-        let lock = sqlx::query(
-            "SELECT pg_advisory_xact_lock(hashtext('inkloop.evolution' || $1), hashtext($2))",
-        );
-        lock.bind((duty as usize).to_string()).bind(workspace).execute(&mut *transaction).await?;
+        let name = format!("inkloop.evolution{}", duty as usize);
+        let transaction = self.store().lock(&name, workspace, Duration::from_secs(60)).await?;
         Ok((transaction, local))
     }
 }

@@ -5,6 +5,7 @@ mod evolution;
 mod jobs;
 mod library;
 mod memory;
+mod relay;
 mod server;
 mod system;
 mod uploads;

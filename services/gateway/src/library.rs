@@ -1,9 +1,9 @@
 //! Library commands, which the memory service answers.
 
-use inkloop_bus::{Ask, clock};
+use inkloop_bus::clock;
 use inkloop_core::text;
 use inkloop_proto::{self as proto, library_service_server::LibraryService};
-use tonic::{Request, Response};
+use tonic::Request;
 
 use crate::{
     Gateway,
@@ -12,12 +12,6 @@ use crate::{
 };
 
 const QUERY_TOKENS: u32 = 1000;
-
-impl Gateway {
-    pub(crate) async fn pass_on<A: Ask>(&self, request: A) -> Reply<A::Reply> {
-        self.bus.ask(&request).await.or_status().map(Response::new)
-    }
-}
 
 pub(crate) fn query(given: &str) -> Result<String> {
     let query = text::clean(text::head(given, QUERY_TOKENS));

@@ -3,24 +3,15 @@
 use inkloop_bus::clock;
 use inkloop_core::{PatternKind, brief, text};
 use inkloop_proto::{self as proto, Pattern, memory_service_server::MemoryService};
-use prost::Message;
 use tonic::{Request, Response};
 
 use crate::{
     Gateway,
     errors::{OrStatus, Reply, Result, invalid},
+    relay::{self, check_size},
 };
 
-/// Well inside a NATS message.
-const REQUEST_BYTES: usize = 900 << 10;
 const PATTERN_CHARACTERS: usize = 400;
-
-pub(crate) fn check_size(request: &impl Message) -> Result<()> {
-    match request.encoded_len() {
-        ..=REQUEST_BYTES => Ok(()),
-        _ => Err(invalid("that is over 900 KB, far more than is kept of anything; shorten it")),
-    }
-}
 
 fn checked(pattern: Pattern) -> Result<Pattern> {
     let line = |field: &str| text::one_line(field, PATTERN_CHARACTERS);
@@ -51,24 +42,8 @@ fn checked(pattern: Pattern) -> Result<Pattern> {
     )))
 }
 
-/// Writes the service, with each listed RPC passed on once its workspace is known to exist.
-macro_rules! memory_service {
-    ($($method:ident: $request:ident -> $reply:ident;)* @ $($own:tt)*) => {
-        #[tonic::async_trait]
-        impl MemoryService for Gateway {
-            $(async fn $method(&self, request: Request<proto::$request>) -> Reply<proto::$reply> {
-                let mut request = request.into_inner();
-                check_size(&request)?;
-                request.workspace = self.workspace(&request.workspace).await?.name;
-                self.pass_on(request).await
-            })*
-
-            $($own)*
-        }
-    };
-}
-
-memory_service! {
+relay::service! {
+    MemoryService:
     list_experiences: ListExperiencesRequest -> ListExperiencesResponse;
     add_experience: AddExperienceRequest -> AddExperienceResponse;
     import_experiences: ImportExperiencesRequest -> ImportExperiencesResponse;

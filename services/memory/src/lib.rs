@@ -73,19 +73,8 @@ impl Memory {
         &self,
         bus: &Bus,
     ) -> std::result::Result<Vec<AbortOnDropHandle<()>>, BusError> {
-        macro_rules! answer {
-            ($($request:ident => $method:ident),* $(,)?) => {
-                vec![$({
-                    let memory = self.clone();
-                    bus.answer(move |request: proto::$request| {
-                        let memory = memory.clone();
-                        async move { memory.$method(request).await }
-                    })
-                    .await?
-                }),*]
-            };
-        }
-        let mut handles = answer! {
+        let mut handles = inkloop_bus::answer! {
+            bus, self;
             SearchMemoryRequest => search_memory,
             ListExperiencesRequest => list_experiences,
             AddExperienceRequest => add_experience,

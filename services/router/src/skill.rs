@@ -1,6 +1,9 @@
 //! Chooses the job's skill: a user's own that fits the brief, or else the one learned for its kind.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeMap, HashSet},
+};
 
 use inkloop_bus::{
     Step,
@@ -24,9 +27,20 @@ struct Chosen {
 }
 
 pub async fn choose(step: &mut Step) -> Result<Option<String>, Failure> {
-    let skills = step.playbook().document().skills.clone();
+    let skills = step.playbook().document().skills.iter();
+    // A choice needs no skill's text.
+    let labels = skills.map(|(name, it)| {
+        (
+            name.clone(),
+            Skill {
+                description: it.description.clone(),
+                kind: it.kind.clone(),
+                ..Skill::default()
+            },
+        )
+    });
     let (learned, own): (BTreeMap<_, _>, BTreeMap<_, _>) =
-        skills.into_iter().partition(|(_, skill)| skill.is_learned());
+        labels.partition(|(_, skill)| skill.is_learned());
     let mut chosen = by_words(&own, &step.state.brief().text);
     if chosen.is_none()
         && !own.is_empty()
@@ -51,7 +65,7 @@ pub async fn choose(step: &mut Step) -> Result<Option<String>, Failure> {
 
 /// The brief has every word of the skill's name, or most of its description's.
 fn by_words(skills: &BTreeMap<String, Skill>, brief: &str) -> Option<String> {
-    let said: HashSet<_> = terms(text::head(brief, READ_TOKENS)).into_iter().collect();
+    let said = LazyCell::new(|| HashSet::<_>::from_iter(terms(text::head(brief, READ_TOKENS))));
     let fit = |label: &str, needed: f64| {
         let words: HashSet<_> = terms(label).into_iter().collect();
         let shared = words.intersection(&said).count();

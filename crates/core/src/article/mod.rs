@@ -12,7 +12,7 @@ mod vet;
 
 use std::{cell::LazyCell, collections::HashMap};
 
-use inkloop_proto::{Article, Citation, Draft, Evidence, JobState, Passage};
+use inkloop_proto::{Article, Citation, Draft, Evidence, JobState, Passage, Score};
 
 use self::{links::Known, vet::vet};
 use crate::{
@@ -97,6 +97,11 @@ pub fn delivered(state: &JobState) -> Vec<&Draft> {
     let current = current_draft(state);
     let ships = |draft: &&Draft| current.is_none() || draft.intent != Intent::Report.name();
     state.earlier.iter().filter(ships).chain(current).collect()
+}
+
+/// The score of the last draft that ships.
+pub fn score(state: &JobState) -> Option<&Score> {
+    delivered(state).pop()?.score.as_ref()
 }
 
 /// Names a sentence in `Verification.unsupported`.

@@ -29,8 +29,7 @@ pub fn merit(state: &JobState) -> Option<f64> {
     if !is_fair || state.ending == Status::Cancelled.name() {
         return None;
     }
-    let Some(score) = article::delivered(state).last().and_then(|draft| draft.score.as_ref())
-    else {
+    let Some(score) = article::score(state) else {
         return Some(0.0);
     };
     let mean = state.first_score.unwrap_or(score.total).midpoint(score.total);

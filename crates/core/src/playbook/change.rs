@@ -65,6 +65,12 @@ impl Document {
         self
     }
 
+    /// The differences, on one line.
+    pub fn change_to(&self, to: &Self) -> String {
+        let summaries: Vec<_> = self.differences(to).into_iter().map(|it| it.summary).collect();
+        text::one_line(&summaries.join("; "), 600)
+    }
+
     pub fn differences(&self, to: &Self) -> Vec<Difference> {
         let mut found = Vec::new();
         let mut note = |key: String, summary: String| found.push(Difference { key, summary });

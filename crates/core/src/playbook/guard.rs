@@ -60,8 +60,9 @@ impl Document {
                 .map_err(|error| GuardError::Skill(text::one_line(name, 70), error))?;
         }
         let playbook = Playbook::load(self.clone())?;
+        let values = sample_values();
         for name in self.prompts.keys() {
-            playbook.render("", name, &sample_values())?;
+            playbook.render("", name, &values)?;
         }
         for (name, node) in [(INTAKE, Node::Route), (FINISH, Node::Format)] {
             let graph = &self.graphs[name];

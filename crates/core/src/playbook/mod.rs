@@ -146,7 +146,11 @@ impl Playbook {
             SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?,
         );
         templates.add_filter("fenced", fenced);
-        for (name, text) in Document::shipped().prompts.iter().chain(&document.prompts) {
+        let lacking = Document::shipped()
+            .prompts
+            .iter()
+            .filter(|(name, _)| !document.prompts.contains_key(*name));
+        for (name, text) in lacking.chain(&document.prompts) {
             templates.add_template_owned(name.clone(), text.clone())?;
         }
         Ok(Self { document, templates })

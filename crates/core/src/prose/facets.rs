@@ -39,10 +39,7 @@ pub fn channel(brief: &Folded) -> Option<String> {
     let known = PLATFORMS.iter().chain(FORMATS);
     if let Some(label) = pattern!(r"(\b(channel|platform)|渠道|平台) ?: ?").find(&brief.text) {
         let value = brief.after(label.end());
-        let named = known.clone().find(|(_, names)| names.iter().any(|name| value.contains(name)));
-        return named
-            .map(|(channel, _)| channel.to_string())
-            .or_else(|| value_at(brief, label.end()));
+        return known_channel(value).map(str::to_owned).or_else(|| value_at(brief, label.end()));
     }
     let mut channels = known.enumerate().filter(|(i, (_, names))| {
         let mut mentions = names.iter().flat_map(|name| brief.text.match_indices(name));

@@ -3,6 +3,8 @@
 mod guide;
 mod traits;
 
+use std::collections::BTreeMap;
+
 use inkloop_core::{brief, text};
 use inkloop_proto::{Trait, Voice};
 
@@ -44,8 +46,11 @@ pub fn learn(articles: &[Piece], channel: &str, lang: &str) -> Voice {
         guide: guide::write(articles, chinese),
         ..Voice::default()
     };
-    let mut typical: Vec<_> =
-        articles.iter().map(|piece| (distance(&voice, piece), piece)).collect();
+    let mut typical: Vec<_> = readings
+        .into_iter()
+        .map(|read| distance(&deviations(&voice, read)))
+        .zip(articles)
+        .collect();
     typical.sort_by(|a, b| a.0.total_cmp(&b.0));
     voice.exemplars =
         typical.iter().filter_map(|(_, piece)| opening(piece)).take(EXEMPLARS).collect();
@@ -60,8 +65,10 @@ fn opening(piece: &Piece) -> Option<String> {
 }
 
 /// Each trait's name, deviation and weight.
-fn deviations(voice: &Voice, piece: &Piece) -> Vec<(String, f64, f64)> {
-    let readings = traits::read(piece, brief::counts_characters(&voice.lang));
+fn deviations(
+    voice: &Voice,
+    readings: BTreeMap<String, traits::Reading>,
+) -> Vec<(String, f64, f64)> {
     let deviation = |(name, reading): (String, traits::Reading)| {
         let usual = voice.traits.get(&name)?;
         Some((
@@ -73,8 +80,7 @@ fn deviations(voice: &Voice, piece: &Piece) -> Vec<(String, f64, f64)> {
     readings.into_iter().filter_map(deviation).collect()
 }
 
-fn distance(voice: &Voice, piece: &Piece) -> f64 {
-    let all = deviations(voice, piece);
+fn distance(all: &[(String, f64, f64)]) -> f64 {
     let weighted: f64 = all.iter().map(|(_, by, weight)| by.powi(2).min(FARTHEST) * weight).sum();
     weighted / all.iter().map(|(.., weight)| weight).sum::<f64>().max(1.0)
 }
@@ -91,11 +97,12 @@ pub fn likeness(voice: &Voice, piece: &Piece) -> Option<Likeness> {
     if voice.format != FORMAT || piece.words() < FEWEST_WORDS {
         return None;
     }
-    let mut far = deviations(voice, piece);
+    let mut far = deviations(voice, traits::read(piece, brief::counts_characters(&voice.lang)));
+    let score = 100.0 / (1.0 + (distance(&far) / HALF_ALIKE).powi(3));
     far.retain(|(_, by, _)| by.abs() > 2.5);
     far.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
     Some(Likeness {
-        score: 100.0 / (1.0 + (distance(voice, piece) / HALF_ALIKE).powi(3)),
+        score,
         advice: far.iter().filter_map(|(name, by, _)| advice(name, *by > 0.0)).take(3).collect(),
     })
 }

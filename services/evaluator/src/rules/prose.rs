@@ -5,8 +5,6 @@ use inkloop_documents::terms;
 
 use super::lexicon::{COMMON, Tokens};
 
-/// A Chinese character, in English words. One set of thresholds then serves both languages.
-const CHARACTER_SIZE: f64 = 0.6;
 /// Short enough that a finding holds it whole.
 const QUOTE_TOKENS: u32 = 50;
 
@@ -100,9 +98,9 @@ impl Prose {
     }
 }
 
+/// In English words, so that one set of thresholds serves both languages.
 pub fn size(plain: &str) -> f64 {
-    let size = |word: &str| if word.starts_with(text::is_ideograph) { CHARACTER_SIZE } else { 1.0 };
-    text::words(plain).map(size).sum()
+    inkloop_style::Unit::Words.of(plain)
 }
 
 pub fn total_size<'a>(sentences: impl IntoIterator<Item = &'a Sentence>) -> f64 {

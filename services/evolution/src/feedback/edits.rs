@@ -7,7 +7,7 @@ use inkloop_core::{
     text::{self, blocks::Kind},
 };
 use inkloop_documents::terms;
-use inkloop_style::{Check, Feature, Limit, Piece, Unit};
+use inkloop_style::{Check, Feature, Limit, Piece, Unit, holds};
 use regex::Regex;
 use similar::{Algorithm, DiffOp};
 
@@ -55,7 +55,6 @@ fn with_markup_of(draft: &Piece, edited: &str) -> String {
         folded if folded.is_empty() => format!("{line}\n"),
         folded if index == 0 && folded == text::fold(&draft.title) => format!("# {line}\n"),
         folded if headings.contains(&folded) => format!("## {line}\n"),
-
         _ => format!("{line}\n"),
     };
     edited.lines().enumerate().map(marked).collect()
@@ -176,14 +175,13 @@ fn phrases(draft: &Piece, edited: &Piece, brief: &str) -> Vec<Check> {
         }
     }
 
-    let given = text::fold(brief);
     let is_light = changes.len() <= FEW_CHANGES;
     let mut changes: Vec<_> =
         changes.into_iter().filter(|&(_, times)| times > 1 || is_light).collect();
     changes.sort_by_key(|&(_, times)| std::cmp::Reverse(times));
     let check = |((from, to), _): ((Option<String>, Option<String>), usize)| {
         let (from, to) = (from.filter(|it| !terms(it).is_empty() && it.chars().count() > 1)?, to?);
-        let is_own = !format!(" {given} ").contains(&format!(" {} ", text::fold(&from)));
+        let is_own = !holds(brief, &from);
         let check = if to.is_empty() { Check::Avoid(from) } else { Check::Swap { from, to } };
         (is_own && check.breaches(edited, "").is_empty()).then_some(check)
     };

@@ -59,11 +59,11 @@ impl Evolution {
             JobState { cursor: Some(cursor), ending: String::new(), budget: None, ..state.clone() };
         let mut step = Step::detached(self.runtime.clone(), state).await?;
         let (draft, edited) = (Piece::read(draft), Piece::read(edited));
-        let (before, after) = (only_in(&draft, &edited), only_in(&edited, &draft));
         // The built-in model cannot tell a preference from a topic.
         if step.profile(Role::Reflect).built_in || has_same_words(&draft, &edited) {
             return Ok(Vec::new());
         }
+        let (before, after) = (only_in(&draft, &edited), only_in(&edited, &draft));
         let room = step.room(Role::Reflect);
         let values = json!({"before": text::abridge(&before, room), "after": text::abridge(&after, room), "known": known});
         let answer = step

@@ -46,9 +46,7 @@ impl Proposal {
     }
 
     pub fn change(&self, current: &Document) -> String {
-        let summaries: Vec<_> =
-            current.differences(&self.document).into_iter().map(|it| it.summary).collect();
-        inkloop_core::text::one_line(&summaries.join("; "), 600)
+        current.change_to(&self.document)
     }
 }
 

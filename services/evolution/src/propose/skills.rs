@@ -96,13 +96,13 @@ pub fn proposals(
             kind: kind.into(),
             pinned: false,
         };
-        let (seen, reason) = match old {
-            None => (
-                jobs.len(),
-                format!("{} jobs of this kind have taught {} lessons", jobs.len(), lessons.len()),
-            ),
-            Some(_) => (uses(&name, history).1.len(), "its uses have taught more".to_owned()),
+        let reason = match old {
+            None => {
+                format!("{} jobs of this kind have taught {} lessons", jobs.len(), lessons.len())
+            }
+            Some(_) => "its uses have taught more".to_owned(),
         };
+        let too_few = old.map(|_| uses(&name, history).1.len()).filter(|&uses| uses < RECURRING);
         let mut proposal = Proposal::new(current.clone(), reason);
         proposal.document.skills.insert(name, skill);
         let new = lessons.iter().filter(|it| !said.contains(&scope::gist(&it.text)));
@@ -112,10 +112,9 @@ pub fn proposals(
             proposal.ground.derived.extend_from_slice(&lesson.jobs);
         }
         proposal.ground.kind = kind.into();
-        proposal.missing.extend(
-            (old.is_some() && seen < RECURRING)
-                .then(|| format!("{} more uses of the skill", RECURRING - seen)),
-        );
+        proposal
+            .missing
+            .extend(too_few.map(|uses| format!("{} more uses of the skill", RECURRING - uses)));
         proposals.push(proposal);
     }
     proposals

@@ -5,7 +5,7 @@ use inkloop_proto::{self as proto, Usage};
 
 use super::{
     least_tokens,
-    rows::{self, DECLINED, OPEN, RUNNING, Trial, WON, Which},
+    rows::{self, DECLINED, OPEN, Trial, WON, Which},
 };
 use crate::{
     Duty, Evolution, Result,
@@ -111,7 +111,7 @@ impl Evolution {
         let id = rows::insert(pool, name, base, &Proposal { is_thrifty: true, ..proposal }, true)
             .await?;
         let trial = self.trial(name, id as u64).await?;
-        match rows::select(pool, name, Which::In(RUNNING)).await?.pop() {
+        match rows::running(pool, name).await? {
             Some(other) => {
                 _ = rows::set_status(
                     pool,

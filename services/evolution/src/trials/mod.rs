@@ -33,7 +33,7 @@ impl Evolution {
     pub(crate) async fn start_next_trial(&self, name: &str, is_asked: bool) -> Result<()> {
         let _turn = self.turn(Duty::Trials, name).await?;
         let (pool, workspace) = (self.store().pool(), self.workspace(name).await?);
-        if !rows::select(pool, name, Which::In(RUNNING)).await?.is_empty() {
+        if rows::running(pool, name).await?.is_some() {
             return Ok(());
         }
         if !is_asked && self.trial_tokens_today(name).await? >= workspace.trial_tokens {
@@ -76,7 +76,7 @@ impl Evolution {
         let _turn = self.turn(Duty::Trials, name).await?;
         self.erase_spent_jobs(name).await?;
         let (pool, workspace) = (self.store().pool(), self.workspace(name).await?);
-        let Some(trial) = rows::select(pool, name, Which::In(RUNNING)).await?.pop() else {
+        let Some(trial) = rows::running(pool, name).await? else {
             return Ok(());
         };
         let Some(ended) = self.runs_under_way(&trial, &workspace).await? else { return Ok(()) };
@@ -85,7 +85,7 @@ impl Evolution {
             self.measure(run, &jobs, &history).await?;
         }
 
-        let Some(trial) = rows::select(pool, name, Which::In(RUNNING)).await?.pop() else {
+        let Some(trial) = rows::running(pool, name).await? else {
             return Ok(());
         };
         match self.next_move(&trial, &workspace, &history).await? {
@@ -106,7 +106,7 @@ impl Evolution {
                         insert.bind(name).bind(trial.id).bind(&brief.job).bind(&brief.brief_hash);
                     insert.bind([clock::new_id(), clock::new_id()]).execute(pool).await?;
                 }
-                for trial in rows::select(pool, name, Which::In(RUNNING)).await? {
+                if let Some(trial) = rows::running(pool, name).await? {
                     self.runs_under_way(&trial, &workspace).await?;
                 }
             }
@@ -177,8 +177,7 @@ impl Evolution {
                 more_briefs(needed - briefs.len(), &trial.ground)
             )));
         }
-        let tokens =
-            |briefs: &[&Outcome]| 2 * briefs.iter().map(|brief| brief.usage.tokens()).sum::<u64>();
+
         let total = trial.tokens() + tokens(&briefs[..needed]);
         if total > workspace.trial_tokens {
             return Ok(Move::Wait(format!(
@@ -224,8 +223,7 @@ impl Evolution {
         let workspace = &trial.workspace;
         let base = self.store().playbook(workspace, trial.base).await?;
         let candidate = self.store().playbook(workspace, trial.candidate()).await?;
-        let mut transaction = self.store().pool().begin().await?;
-        let current = playbooks::lock(&mut transaction, workspace).await?;
+        let (mut transaction, current) = self.store().lock_playbook(workspace).await?;
         let document = current.document.carrying(base.document(), candidate.document());
         if document == current.document || document.check_as_new().is_err() {
             rows::set_status(
@@ -264,6 +262,11 @@ impl Evolution {
     }
 }
 
+/// What a pair on each of these briefs would use.
+fn tokens(briefs: &[&Outcome]) -> u64 {
+    2 * briefs.iter().map(|brief| brief.usage.tokens()).sum::<u64>()
+}
+
 fn least_tokens(briefs: &[&Outcome]) -> u64 {
-    2 * briefs.iter().take(FEWEST_PAIRS).map(|brief| brief.usage.tokens()).sum::<u64>()
+    tokens(&briefs[..briefs.len().min(FEWEST_PAIRS)])
 }

@@ -133,15 +133,17 @@ pub async fn select(pool: &PgPool, workspace: &str, which: Which<'_>) -> Result<
     for row in
         runs.bind(Vec::from_iter(trials.iter().map(|trial| trial.id))).fetch_all(pool).await?
     {
-        let (owner, run): (i64, _) = (row.try_get("trial")?, run(&row)?);
-        trials
-            .iter_mut()
-            .find(|trial| trial.id == owner)
-            .into_iter()
-            .zip([run])
-            .for_each(|(trial, run)| trial.runs.push(run));
+        let owner: i64 = row.try_get("trial")?;
+        if let Some(trial) = trials.iter_mut().find(|trial| trial.id == owner) {
+            trial.runs.push(run(&row)?);
+        }
     }
     Ok(trials)
+}
+
+/// A workspace runs one at a time.
+pub async fn running(pool: &PgPool, workspace: &str) -> Result<Option<Trial>> {
+    Ok(select(pool, workspace, Which::In(RUNNING)).await?.pop())
 }
 
 fn run(row: &PgRow) -> sqlx::Result<Run> {

@@ -162,8 +162,7 @@ impl Evolution {
         reason: String,
         change: impl FnOnce(&Document) -> Result<Document>,
     ) -> Result<PlaybookChange> {
-        let mut transaction = self.store().pool().begin().await?;
-        let current = playbooks::lock(&mut transaction, workspace).await?;
+        let (mut transaction, current) = self.store().lock_playbook(workspace).await?;
         let document = change(&current.document)?;
         if document == current.document {
             return Ok(PlaybookChange::default());

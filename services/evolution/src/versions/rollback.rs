@@ -17,8 +17,7 @@ impl Evolution {
     ) -> Result<PlaybookChange> {
         let (workspace, to) = (&request.workspace, request.to);
         let (_, target) = self.version(workspace, to).await?;
-        let mut transaction = self.store().pool().begin().await?;
-        let current = playbooks::lock(&mut transaction, workspace).await?;
+        let (mut transaction, current) = self.store().lock_playbook(workspace).await?;
         let standing = sqlx::query_scalar(
             "SELECT version FROM playbooks WHERE workspace = $1 AND version > $2 AND origin <> 'rollback' AND status <> 'rolled_back' ORDER BY version DESC",
         );
@@ -68,8 +67,7 @@ impl Evolution {
         version: u32,
         why: String,
     ) -> Result<()> {
-        let mut transaction = self.store().pool().begin().await?;
-        let current = playbooks::lock(&mut transaction, workspace).await?;
+        let (mut transaction, current) = self.store().lock_playbook(workspace).await?;
         // Of two replicas that saw the fall, one finds it still watched.
         let claim = sqlx::query(
             "UPDATE playbooks SET status = 'kept' WHERE workspace = $1 AND version = $2 AND status = 'watched'",

@@ -115,8 +115,8 @@ impl Gateway {
         }
         let head = self.record(id).await?.head;
         let status = flow::status(&head);
-        let is_finished = matches!(status, JobStatus::Done | JobStatus::NeedsReview);
-        let Some(draft) = article::current_draft(head.state()).filter(|_| is_finished) else {
+        let Some(draft) = article::current_draft(head.state()).filter(|_| status.is_finished())
+        else {
             return Err(Status::failed_precondition(format!(
                 "the job is {status} and has no finished text to revise; finish it with `inkloop jobs wait` or `jobs retry`"
             )));

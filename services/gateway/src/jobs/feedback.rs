@@ -1,6 +1,6 @@
 //! Feedback is stored here and learned from by the evolution service, now or when that is back.
 
-use inkloop_core::{Status as JobStatus, article, flow, rubric, text};
+use inkloop_core::{article, flow, rubric, text};
 use inkloop_proto::{Feedback, GiveFeedbackRequest, LearnFromFeedback};
 use inkloop_store::Given;
 use tonic::Status;
@@ -62,7 +62,7 @@ impl Gateway {
         request.id = self.job_id(&request.workspace, &request.id).await?;
         let (job, workspace) = (self.record(&request.id).await?, request.workspace.clone());
         let status = flow::status(&job.head);
-        if !matches!(status, JobStatus::Done | JobStatus::NeedsReview) {
+        if !status.is_finished() {
             return Err(Status::failed_precondition(format!(
                 "the job is {status} and has no finished text to give feedback on; finish it with `inkloop jobs wait` or `jobs retry`"
             )));

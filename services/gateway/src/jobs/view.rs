@@ -95,7 +95,7 @@ impl Gateway {
                 .map(|revision| revision.of.clone())
                 .unwrap_or_default(),
             words: article.words,
-            score: article::delivered(state).last().and_then(|draft| draft.score.clone()),
+            score: article::score(state).cloned(),
             citations: article.citations,
             recalled: self.store().lessons(state).await.or_status()?,
             noted: state.noted.clone(),

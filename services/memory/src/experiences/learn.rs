@@ -147,7 +147,9 @@ impl Memory {
         .bind(ids)
         .bind(baseline.and(state.first_score))
         .bind(baseline)
-        .bind(NOISE_POINTS).bind(checked(true)).bind(checked(false))
+        .bind(NOISE_POINTS)
+        .bind(checked(true))
+        .bind(checked(false))
         .execute(&mut *change.transaction)
         .await?;
         Ok(())

@@ -9,7 +9,7 @@ mod recall;
 mod rows;
 mod upkeep;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use inkloop_core::text;
 use inkloop_models::Caller;
@@ -102,15 +102,8 @@ impl Memory {
 
     pub(crate) async fn change(&self, workspace: &str) -> Result<Change<'_>> {
         let _turn = self.changing.lock().await;
-        let mut transaction = self.store.pool().begin().await?;
-        // A replica that freezes with the lock loses it.
-        sqlx::query("SET LOCAL idle_in_transaction_session_timeout = '20s'")
-            .execute(&mut *transaction)
-            .await?;
-        let lock = sqlx::query(
-            "SELECT pg_advisory_xact_lock(hashtext('inkloop.experiences'), hashtext($1))",
-        );
-        lock.bind(workspace).execute(&mut *transaction).await?;
+        let transaction =
+            self.store.lock("inkloop.experiences", workspace, Duration::from_secs(20)).await?;
         Ok(Change { transaction, _turn })
     }
 

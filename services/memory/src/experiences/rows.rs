@@ -112,11 +112,7 @@ fn whole(row: PgRow) -> sqlx::Result<Experience> {
         seen_at: time("seen")?,
         recalled_at: time("recalled")?,
         scope: row.try_get("scope")?,
-        check: inkloop_style::checks(row.try_get("lesson")?)
-            .iter()
-            .map(|check| check.worded(false))
-            .collect::<Vec<_>>()
-            .join(" "),
+        check: inkloop_style::Check::all_worded(&inkloop_style::checks(row.try_get("lesson")?)),
         obeyed: count(&row, "obeyed")?,
         broken: count(&row, "broken")?,
     })
@@ -175,7 +171,10 @@ pub async fn insert(
     .bind(&experience.reason)
     .bind(seconds(&experience.created_at))
     .bind(seconds(&experience.seen_at))
-    .bind(seconds(&experience.recalled_at)).bind(&experience.scope).bind(experience.obeyed as i32).bind(experience.broken as i32)
+    .bind(seconds(&experience.recalled_at))
+    .bind(&experience.scope)
+    .bind(experience.obeyed as i32)
+    .bind(experience.broken as i32)
     .fetch_one(&mut *connection)
     .await?;
     rewrite(connection, id, embedded, embedder).await?;

@@ -37,7 +37,7 @@ pub(super) fn compare(a: &Reading, b: &Reading, cosine: f32) -> Relation {
     if a.spelling == b.spelling {
         return Relation::Same;
     }
-    if a.checks.iter().any(|ours| b.checks.iter().any(|theirs| ours.opposes(theirs))) {
+    if inkloop_style::Check::any_oppose(&a.checks, &b.checks) {
         return Relation::Contradicts;
     }
     let check_apart = !a.checks.is_empty()
