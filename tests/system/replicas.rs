@@ -1,5 +1,8 @@
-//! Three NATS servers, and builds of two ages.
+//! Three NATS servers, two gateways, and builds of two ages.
 
+use inkloop_bus::{clock, first_checkpoint};
+use inkloop_proto::JobState;
+use inkloop_store::{Accepted, Store};
 use inkloop_testkit::{
     Process, Signal, free_address,
     model::{Gate, Reply},
@@ -106,4 +109,22 @@ async fn a_worker_hands_back_a_checkpoint_with_a_field_that_it_lacks() {
     bus.erase_log(&id).await.unwrap();
     assert_has(bus.reconcile(&id).await.unwrap_err(), "newer inkloop");
     assert!(bus.head(&id).await.unwrap().is_none());
+}
+
+#[tokio::test]
+async fn the_limit_on_open_jobs_holds_across_gateways() {
+    let cluster = cluster().await;
+    let (one, other) = (cluster.bus.store(), &Store::open(&cluster.postgres.url()).await.unwrap());
+    one.create_workspace("default").await.unwrap();
+    let mut accepted = Vec::new();
+    for store in [one, other, other, other, other, other, one] {
+        let state = JobState {
+            job_id: clock::new_id(),
+            workspace: "default".into(),
+            ..JobState::default()
+        };
+        let outcome = store.accept(&first_checkpoint(state, None), None, &[], None, 5).await;
+        accepted.push(matches!(outcome.unwrap(), Accepted::New));
+    }
+    assert_eq!(accepted, [true, true, true, true, true, false, false]);
 }

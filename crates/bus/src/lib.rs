@@ -18,6 +18,7 @@ use async_nats::{ConnectOptions, ServerAddr, jetstream};
 use inkloop_store::Store;
 
 pub use ask::{Ask, Refusal};
+pub use async_nats::jetstream::Message;
 pub use error::{BusError, Result};
 pub use log::{Entry, first_checkpoint, next_checkpoint};
 pub use step::Step;

@@ -6,8 +6,8 @@ use crate::text;
 
 /// A run is this many words, where a Han character counts as 3/5 of one.
 const RUN_WEIGHT: usize = 8 * 5;
-/// Of every so many runs in a row, at least one is kept.
-const WINDOW: usize = 4;
+/// Of every so many runs in a row, at least one is kept. More would leave words between two picks.
+const WINDOW: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
@@ -25,26 +25,39 @@ pub fn hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
 
 /// The run that starts at each word, whatever the case and punctuation.
 pub fn runs(plain: &str) -> Vec<Run> {
-    let place = |word: &str| word.as_ptr().addr() - plain.as_ptr().addr();
     let words: Vec<_> = text::words(plain)
-        .map(|word| (word.to_lowercase(), place(word)..place(word) + word.len()))
+        .map(|word| {
+            let start = word.as_ptr().addr() - plain.as_ptr().addr();
+            let weight = if word.starts_with(text::is_ideograph) { 3 } else { 5 };
+            (word_hash(word), weight, start..start + word.len())
+        })
         .collect();
     let run = |start: usize| {
-        let mut weight = 0;
-        let last = words[start..].iter().position(|(word, _)| {
-            weight += if word.starts_with(text::is_ideograph) { 3 } else { 5 };
+        let (mut hash, mut weight) = (0_u64, 0);
+        let (.., last) = words[start..].iter().find(|(word, own, _)| {
+            hash = (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            weight += own;
             weight >= RUN_WEIGHT
         })?;
-        let run = &words[start..=start + last];
-        let bytes = run.iter().flat_map(|(word, _)| word.bytes().chain([b' ']));
-        Some(Run { hash: hash(bytes) as i64, bytes: run[0].1.start..run[last].1.end })
+        Some(Run { hash: hash as i64, bytes: words[start].2.start..last.end })
     };
     (0..words.len()).map_while(run).collect()
 }
 
-/// The smallest hash of each window (winnowing): two texts that share a window share its pick.
+fn word_hash(word: &str) -> u64 {
+    match word.is_ascii() || word.starts_with(text::is_ideograph) {
+        true => hash(word.bytes().map(|byte| byte.to_ascii_lowercase())),
+        false => hash(word.to_lowercase().bytes()),
+    }
+}
+
 pub fn fingerprints(plain: &str) -> Vec<Run> {
-    let mut picked: Vec<_> = runs(plain)
+    winnow(&runs(plain))
+}
+
+/// The smallest hash of each window: two texts that share a window share its pick.
+pub fn winnow(runs: &[Run]) -> Vec<Run> {
+    let mut picked: Vec<_> = runs
         .windows(WINDOW)
         .filter_map(|window| window.iter().min_by_key(|run| run.hash).cloned())
         .collect();
@@ -92,5 +105,7 @@ mod tests {
     #[test]
     fn the_stored_hash_does_not_change() {
         assert_eq!(hash(*b"a"), 0xaf63_dc4c_8601_ec8c);
+        let hashes = |plain| Vec::from_iter(runs(plain).iter().map(|run| run.hash as u64));
+        assert_eq!(hashes("One, two, three CAFÉS and 五六七 8 9"), [0xd636_de3a_ace7_8a09]);
     }
 }

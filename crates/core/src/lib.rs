@@ -13,6 +13,7 @@ pub mod patterns;
 pub mod playbook;
 pub mod prose;
 pub mod publish;
+pub mod recent;
 pub mod rubric;
 pub mod secrets;
 pub mod text;

@@ -2,14 +2,15 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use futures::StreamExt;
-use inkloop_bus::{Bus, Entry, Result};
+use inkloop_bus::{Bus, Entry, Message, Result};
+use inkloop_core::flow;
+use tokio::{sync::mpsc, time::Instant};
 
 use crate::PAUSE;
 
 const BATCH: usize = 256;
-/// Under load, a transaction costs more than the checkpoints in it.
-const LINGER: Duration = Duration::from_millis(50);
+/// A transaction costs more than the checkpoints in it, and only an ending is waited for.
+const LINGER: Duration = Duration::from_millis(100);
 
 pub async fn run(bus: &Bus) {
     loop {
@@ -22,31 +23,51 @@ pub async fn run(bus: &Bus) {
 
 async fn follow_log(bus: &Bus) -> Result<()> {
     let consumer = bus.projector_consumer().await?;
-    loop {
-        let mut messages = Vec::new();
-        inkloop_bus::pull(&consumer, 1, |first| messages.push(first)).await?;
-        if messages.is_empty() {
-            continue;
+    let (sender, mut receiver) = mpsc::channel(2 * BATCH);
+    let pulling = async {
+        while let Ok(mut room) = sender.reserve_many(BATCH).await {
+            let take = |message| {
+                if let Some(place) = room.next() {
+                    place.send(message);
+                }
+            };
+            inkloop_bus::pull(&consumer, BATCH, take).await?;
         }
-        if let Ok(waiting) = consumer.fetch().max_messages(BATCH).messages().await {
-            let mut waiting = std::pin::pin!(waiting.take_until(tokio::time::sleep(PAUSE)));
-            while let Some(Ok(message)) = waiting.next().await {
-                messages.push(message);
-            }
-        }
-        // A checkpoint of a newer format waits for a newer gateway's sweeper.
-        let entries = messages
-            .iter()
-            .filter_map(|message| Entry::read(&message.subject, 0, &message.payload).ok());
-        project(bus, entries.collect()).await?;
-        if let Some(last) = messages.last() {
+        Ok(())
+    };
+    let projecting = async {
+        while let Some((entries, last)) = next_batch(&mut receiver).await {
+            project(bus, entries).await?;
             let _ = last.ack().await;
         }
-        let is_of_many_jobs = messages.iter().any(|it| it.subject != messages[0].subject);
-        if is_of_many_jobs && messages.len() <= BATCH {
-            tokio::time::sleep(LINGER).await;
+        Ok(())
+    };
+    tokio::try_join!(pulling, projecting).map(drop)
+}
+
+/// With its last message, whose acknowledgement stands for all.
+async fn next_batch(messages: &mut mpsc::Receiver<Message>) -> Option<(Vec<Entry>, Message)> {
+    let mut last = messages.recv().await?;
+    let (mut entries, due) = (Vec::<Entry>::new(), Instant::now() + LINGER);
+    loop {
+        // A checkpoint of a newer format waits for a newer gateway's sweeper.
+        entries.extend(Entry::read(&last.subject, 0, &last.payload).ok());
+        if entries.len() == BATCH || is_lone_ending(&entries) {
+            break;
+        }
+        match tokio::time::timeout_at(due, messages.recv()).await {
+            Ok(Some(next)) => last = next,
+            _ => break,
         }
     }
+    Some((entries, last))
+}
+
+fn is_lone_ending(entries: &[Entry]) -> bool {
+    entries.last().is_some_and(|last| {
+        last.checkpoint.as_ref().is_some_and(|it| !flow::status(it).is_open())
+            && entries.iter().all(|entry| entry.job == last.job)
+    })
 }
 
 async fn project(bus: &Bus, entries: Vec<Entry>) -> Result<()> {

@@ -17,10 +17,13 @@ CREATE TABLE playbooks (
     PRIMARY KEY (workspace, version)
 );
 
+CREATE SEQUENCE admissions;
+
 CREATE TABLE jobs (
     id              text COLLATE "C" PRIMARY KEY,
     workspace       text NOT NULL REFERENCES workspaces,
     idempotency_key text,
+    admission       bigint NOT NULL DEFAULT nextval('admissions'),
     trace_id        text NOT NULL,
     -- Not set for a fork or revision of a part.
     series          text,
@@ -38,7 +41,8 @@ CREATE INDEX jobs_by_workspace ON jobs (workspace, id);
 CREATE INDEX jobs_by_series ON jobs (workspace, series, id) WHERE series IS NOT NULL;
 CREATE INDEX jobs_to_sweep ON jobs (sweep_at) WHERE open;
 
--- inkloop.v1.Checkpoint, and its Step alone for listing.
+-- inkloop.v1.Checkpoint, and its Step alone for listing. Here and below, a row that fits a page
+-- is left uncompressed.
 CREATE TABLE checkpoints (
     workspace text NOT NULL,
     job_id    text COLLATE "C" NOT NULL,
@@ -46,7 +50,7 @@ CREATE TABLE checkpoints (
     step      bytea,
     body      bytea NOT NULL,
     PRIMARY KEY (job_id, position)
-);
+) WITH (toast_tuple_target = 8160);
 
 -- Written once. `article` is an inkloop.v1.Article.
 CREATE TABLE endings (
@@ -59,7 +63,7 @@ CREATE TABLE endings (
     article   bytea NOT NULL,
     ended_at  timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (job_id, run)
-);
+) WITH (toast_tuple_target = 8160);
 
 -- Runs of words in finished articles, each with the first job that had it.
 CREATE TABLE fingerprints (
@@ -68,7 +72,7 @@ CREATE TABLE fingerprints (
     job_id    text COLLATE "C" NOT NULL,
     -- The first job of those that forks and revisions came from.
     lineage   text COLLATE "C" NOT NULL,
-    PRIMARY KEY (workspace, hash)
+    PRIMARY KEY (hash, workspace)
 );
 
 -- Words that a job asked of a model, and words that it got.
@@ -100,7 +104,7 @@ CREATE TABLE blobs (
     hash      text COLLATE "C" NOT NULL,
     content   bytea NOT NULL,
     PRIMARY KEY (owner, hash)
-);
+) WITH (toast_tuple_target = 8160);
 
 -- Every paid model call. A usable reply is kept until its job is done, so that it is paid once.
 CREATE TABLE calls (
@@ -117,7 +121,7 @@ CREATE TABLE calls (
     output_tokens bigint NOT NULL,
     cost          double precision,
     recorded_at   timestamptz NOT NULL DEFAULT clock_timestamp()
-);
+) WITH (toast_tuple_target = 8160);
 CREATE INDEX calls_by_step ON calls (job_id, move);
 CREATE INDEX calls_by_day ON calls (workspace, recorded_at);
 

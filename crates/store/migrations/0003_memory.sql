@@ -30,6 +30,9 @@ CREATE TABLE experiences (
     -- The situation as this embedder reads it, after a byte that gives the format.
     facets        bytea NOT NULL,
     embedder      text NOT NULL,
+    -- Tells a replica whether its copy of the wording is current.
+    digest        bigint GENERATED ALWAYS AS
+        (hashtextextended(lesson || '|' || problem || negative::text || author || embedder || encode(facets, 'hex'), 0)) STORED,
     -- The job whose brief is the situation.
     job_id        text COLLATE "C",
     replaced_by   bigint,
@@ -87,8 +90,8 @@ CREATE TABLE archive (
     job_id    text COLLATE "C" NOT NULL UNIQUE,
     position  integer,
     summary   text NOT NULL,
-    terms     text[] NOT NULL
-);
+    terms     text[] COLLATE "C" NOT NULL
+) WITH (toast_tuple_target = 8160);
 CREATE INDEX archive_by_term ON archive USING gin (terms);
 
 CREATE TABLE documents (

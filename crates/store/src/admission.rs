@@ -1,13 +1,21 @@
 //! Writing a job's first checkpoint, and replacing it until the job has started.
 
+use std::{
+    sync::{Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
 use inkloop_proto::{Checkpoint, JobState};
 use prost::Message;
 use sqlx::PgConnection;
 
-use crate::{
-    Result, Store, blobs,
-    projection::{self, column},
-};
+use crate::{Result, Store, batch::column, blobs, projection};
+
+/// A retry opens a job without a number, so a count does not hold for long.
+const COUNT_HOLDS: Duration = Duration::from_secs(1);
+
+/// The open jobs as this process last counted them, at which number and when.
+pub(crate) type LastCount = Mutex<Option<(u32, i64, Instant)>>;
 
 pub enum Accepted {
     New,
@@ -16,14 +24,18 @@ pub enum Accepted {
     QueueFull,
 }
 
-/// Submissions take turns, so that the limit and the keys hold across gateways. Gives the number
-/// of open jobs.
-pub async fn take_turn(connection: &mut PgConnection) -> Result<u32> {
-    let lock = sqlx::query("SELECT pg_advisory_xact_lock(hashtext('inkloop.accept'))");
-    lock.execute(&mut *connection).await?;
-    let open: i64 =
-        sqlx::query_scalar("SELECT count(*) FROM jobs WHERE open").fetch_one(connection).await?;
-    Ok(open as u32)
+/// Submissions take turns, so that the limit and the keys hold across gateways. Gives a number that
+/// has risen by at least one for each job since.
+pub async fn take_turn(connection: &mut PgConnection) -> Result<i64> {
+    let turn = sqlx::query_scalar(
+        "SELECT nextval('admissions') FROM pg_advisory_xact_lock(hashtext('inkloop.accept'))",
+    );
+    Ok(turn.fetch_one(connection).await?)
+}
+
+pub async fn count_open(connection: &mut PgConnection) -> Result<u32> {
+    let count = sqlx::query_scalar::<_, i64>("SELECT count(*) FROM jobs WHERE open");
+    Ok(count.fetch_one(connection).await? as u32)
 }
 
 /// A fork or revision of a part is no part itself.
@@ -40,7 +52,7 @@ pub async fn insert(
     sqlx::query(
         "INSERT INTO jobs (id, workspace, trace_id, head_id, series, trial, due_ms, held, idempotency_key, status, sweep_at)
          SELECT *, $9, 'queued', CASE WHEN held THEN 'infinity' ELSE now() + interval '5 seconds' END
-         FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::boolean[], $7::bigint[], $8::boolean[])
+         FROM unnest((SELECT $1::text[]), $2::text[], $3::text[], $4::text[], $5::text[], $6::boolean[], $7::bigint[], $8::boolean[])
               AS new (id, workspace, trace_id, head_id, series, trial, due_ms, held)",
     )
     .bind(column(firsts, |c| &*c.state().job_id))
@@ -73,7 +85,7 @@ pub async fn replace(connection: &mut PgConnection, firsts: &[&Checkpoint]) -> R
     .bind(column(firsts, |c| sequence(c.state())))
     .bind(column(firsts, |c| c.state().due_ms))
     .bind(column(firsts, |c| c.not_before_ms > 0))
-    .bind(column(firsts, Message::encode_to_vec))
+    .bind(column(firsts, |c| c.encode_to_vec()))
     .execute(connection)
     .await?;
     Ok(())
@@ -111,7 +123,7 @@ impl Store {
     ) -> Result<Accepted> {
         let state = first.state();
         let mut transaction = self.pool.begin().await?;
-        let open = take_turn(&mut transaction).await?;
+        let turn = take_turn(&mut transaction).await?;
         if key.is_some() {
             let query = sqlx::query_scalar(
                 "SELECT id FROM jobs WHERE workspace = $1 AND idempotency_key = $2",
@@ -122,12 +134,12 @@ impl Store {
                 return Ok(Accepted::Existing(id));
             }
         }
-        if open >= max_open {
+        if !self.has_room(&mut transaction, turn, max_open).await? {
             return Ok(Accepted::QueueFull);
         }
         insert(&mut transaction, &[first], key).await?;
         for text in texts {
-            blobs::put(&mut *transaction, &state.workspace, &state.job_id, text.as_bytes()).await?;
+            share_text(&mut transaction, &[(&state.workspace, &state.job_id)], text).await?;
         }
         if let Some(original) = inherits {
             sqlx::query("INSERT INTO blobs SELECT workspace, $1, hash, content FROM blobs WHERE workspace = $2 AND owner = $3")
@@ -139,5 +151,25 @@ impl Store {
         }
         transaction.commit().await?;
         Ok(Accepted::New)
+    }
+
+    /// Counting takes as long as the queue is, so it is left out while the queue cannot be full.
+    async fn has_room(
+        &self,
+        connection: &mut PgConnection,
+        turn: i64,
+        max_open: u32,
+    ) -> Result<bool> {
+        let last = || self.last_count.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_sure = last().is_some_and(|(open, then, at)| {
+            at.elapsed() < COUNT_HOLDS
+                && (0..i64::from(max_open) - i64::from(open)).contains(&(turn - then))
+        });
+        if is_sure {
+            return Ok(true);
+        }
+        let open = count_open(connection).await?;
+        *last() = Some((open, turn, Instant::now()));
+        Ok(open < max_open)
     }
 }

@@ -1,40 +1,76 @@
 //! Sources and drafts, stored once by hash so that checkpoints stay small.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
-use inkloop_core::article::{self, Materials};
+use inkloop_core::{
+    article::{self, Materials},
+    recent::Recent,
+};
 use inkloop_proto::{Article, Evidence, JobState};
 use prost::Message;
 use sha2::{Digest, Sha256};
-use sqlx::PgExecutor;
 
-use crate::{Result, Store, StoreError};
+use crate::{
+    Pool, Result, Store, StoreError,
+    batch::{Query, column},
+};
+
+const COPIED_BYTES: usize = 8 << 20;
 
 pub fn hash(content: &[u8]) -> String {
     hex::encode(&Sha256::digest(content)[..16])
 }
 
-pub(crate) async fn put(
-    executor: impl PgExecutor<'_>,
-    workspace: &str,
-    owner: &str,
-    content: &[u8],
-) -> Result<String> {
-    let hash = hash(content);
-    sqlx::query("INSERT INTO blobs (workspace, owner, hash, content) SELECT $1, $2, $3, $4
-                 WHERE NOT EXISTS (SELECT FROM tombstones WHERE job_id = $2) ON CONFLICT DO NOTHING")
-        .bind(workspace)
-        .bind(owner)
-        .bind(&hash)
-        .bind(content)
-        .execute(executor)
+/// The workspace, owner and hash.
+type Key = [String; 3];
+
+/// Of those that this process has lately stored or read. A blob never changes.
+pub(crate) struct Copies(Recent<Key, Arc<[u8]>>);
+
+impl Default for Copies {
+    fn default() -> Self {
+        Self(Recent::new(COPIED_BYTES))
+    }
+}
+
+pub(crate) struct Blob {
+    key: Key,
+    content: Arc<[u8]>,
+}
+
+impl Query for Blob {
+    type Answer = ();
+
+    fn job(&self) -> &str {
+        &self.key[1]
+    }
+
+    async fn run(pool: &Pool, blobs: &[Self]) -> Result<Vec<()>> {
+        sqlx::query(
+            "INSERT INTO blobs (workspace, owner, hash, content)
+             SELECT * FROM unnest((SELECT $1::text[]), $2::text[], $3::text[], $4::bytea[]) AS new (workspace, owner)
+             WHERE (SELECT job_id FROM tombstones WHERE job_id = new.owner) IS NULL ON CONFLICT DO NOTHING",
+        )
+        .bind(column(blobs, |it| &*it.key[0]))
+        .bind(column(blobs, |it| &*it.key[1]))
+        .bind(column(blobs, |it| &*it.key[2]))
+        .bind(column(blobs, |it| &*it.content))
+        .execute(pool)
         .await?;
-    Ok(hash)
+        Ok(vec![(); blobs.len()])
+    }
 }
 
 impl Store {
     pub async fn put_blob(&self, workspace: &str, owner: &str, content: &[u8]) -> Result<String> {
-        put(&self.pool, workspace, owner, content).await
+        let hash = hash(content);
+        let (key, copy) = ([workspace, owner, &hash].map(String::from), Arc::<[u8]>::from(content));
+        self.batches
+            .blobs
+            .ask(&self.pool, Blob { key: key.clone(), content: copy.clone() })
+            .await?;
+        self.blobs.0.put(key, copy, content.len());
+        Ok(hash)
     }
 
     pub async fn text_blob(&self, workspace: &str, owner: &str, hash: &str) -> Result<String> {
@@ -88,18 +124,25 @@ impl Store {
         workspace: &str,
         owner: &str,
         hashes: &[&str],
-    ) -> Result<HashMap<String, Vec<u8>>> {
-        if hashes.is_empty() {
-            return Ok(HashMap::new());
+    ) -> Result<HashMap<String, Arc<[u8]>>> {
+        let key = |hash: &str| [workspace, owner, hash].map(String::from);
+        let copy = |hash: &&str| Some((hash.to_string(), self.blobs.0.get(&key(hash))?));
+        let mut found: HashMap<_, _> = hashes.iter().filter_map(copy).collect();
+        let others: Vec<_> =
+            hashes.iter().copied().filter(|hash| !found.contains_key(*hash)).collect();
+        if others.is_empty() {
+            return Ok(found);
         }
+        let query = sqlx::query_as(
+            "SELECT hash, content FROM blobs WHERE workspace = $1 AND owner = $2 AND array_position($3, hash) > 0",
+        );
         let rows: Vec<(String, Vec<u8>)> =
-            sqlx::query_as("SELECT hash, content FROM blobs WHERE workspace = $1 AND owner = $2 AND array_position($3, hash) > 0")
-                .bind(workspace)
-                .bind(owner)
-                .bind(hashes)
-                .fetch_all(&self.pool)
-                .await?;
-        let found: HashMap<_, _> = rows.into_iter().collect();
+            query.bind(workspace).bind(owner).bind(others).fetch_all(&self.pool).await?;
+        for (hash, content) in rows {
+            let content = Arc::<[u8]>::from(content);
+            self.blobs.0.put(key(&hash), content.clone(), content.len());
+            found.insert(hash, content);
+        }
         match hashes.iter().find(|hash| !found.contains_key(**hash)) {
             Some(missing) => Err(StoreError::Damaged(format!("blob {missing}"))),
             None => Ok(found),

@@ -2,7 +2,10 @@
 
 use inkloop_proto::{Checkpoint, JobState, Usage};
 
-use crate::{Result, Store};
+use crate::{
+    Pool, Result, Store,
+    batch::{Query, column},
+};
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -19,30 +22,60 @@ pub struct Call {
 
 type CallRow = (String, Option<String>, bool, String, i64, i64, Option<f64>);
 
+pub(crate) struct Entry {
+    id: String,
+    workspace: String,
+    job: String,
+    moves: i32,
+    call: Call,
+}
+
+impl Query for Entry {
+    type Answer = ();
+
+    fn job(&self) -> &str {
+        &self.job
+    }
+
+    async fn run(pool: &Pool, entries: &[Self]) -> Result<Vec<()>> {
+        sqlx::query(
+            "INSERT INTO calls (id, workspace, job_id, move, checkpoint_id, request, reply, truncated, model, input_tokens, output_tokens, cost)
+             SELECT id, workspace, job, move, checkpoint, request, CASE WHEN (SELECT job_id FROM tombstones WHERE job_id = job) IS NULL THEN reply END,
+                    truncated, model, input, output, cost
+             FROM unnest((SELECT $1::text[]), $2::text[], $3::text[], $4::integer[], $5::text[], $6::text[], $7::text[], $8::boolean[], $9::text[],
+                         $10::bigint[], $11::bigint[], $12::float8[])
+                  AS new (id, workspace, job, move, checkpoint, request, reply, truncated, model, input, output, cost)
+             ON CONFLICT DO NOTHING",
+        )
+        .bind(column(entries, |it| &*it.id))
+        .bind(column(entries, |it| &*it.workspace))
+        .bind(column(entries, Self::job))
+        .bind(column(entries, |it| it.moves))
+        .bind(column(entries, |it| &*it.call.checkpoint_id))
+        .bind(column(entries, |it| it.call.request.as_deref()))
+        .bind(column(entries, |it| it.call.reply.as_deref()))
+        .bind(column(entries, |it| it.call.truncated))
+        .bind(column(entries, |it| &*it.call.model))
+        .bind(column(entries, |it| it.call.usage.input_tokens as i64))
+        .bind(column(entries, |it| it.call.usage.output_tokens as i64))
+        .bind(column(entries, |it| it.call.usage.cost))
+        .execute(pool)
+        .await?;
+        Ok(vec![(); entries.len()])
+    }
+}
+
 impl Store {
     /// Safe to repeat with the same id.
     pub async fn record_call(&self, id: &str, state: &JobState, call: &Call) -> Result<()> {
-        sqlx::query(
-            "INSERT INTO calls (id, workspace, job_id, move, checkpoint_id, request, reply, truncated, model,
-                                input_tokens, output_tokens, cost)
-             VALUES ($1, $2, $3, $4, $5, $6, CASE WHEN NOT EXISTS (SELECT FROM tombstones WHERE job_id = $3) THEN $7 END,
-                     $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING",
-        )
-        .bind(id)
-        .bind(&state.workspace)
-        .bind(&state.job_id)
-        .bind(state.cursor().moves as i32)
-        .bind(&call.checkpoint_id)
-        .bind(&call.request)
-        .bind(&call.reply)
-        .bind(call.truncated)
-        .bind(&call.model)
-        .bind(call.usage.input_tokens as i64)
-        .bind(call.usage.output_tokens as i64)
-        .bind(call.usage.cost)
-        .execute(&self.pool)
-        .await?;
-        Ok(())
+        let entry = Entry {
+            id: id.to_owned(),
+            workspace: state.workspace.clone(),
+            job: state.job_id.clone(),
+            moves: state.cursor().moves as i32,
+            call: call.clone(),
+        };
+        self.batches.calls.ask(&self.pool, entry).await
     }
 
     /// The usable reply that this node already has to this request.

@@ -42,7 +42,7 @@ impl Store {
     ) -> Result<HashMap<i64, String>> {
         // The LIMIT holds the planner to one look-up for each hash, whatever its statistics.
         let query = sqlx::query_as(
-            "SELECT wanted, job_id FROM unnest($2::bigint[]) AS wanted,
+            "SELECT wanted, job_id FROM unnest((SELECT $2::bigint[])) AS wanted,
                   LATERAL (SELECT job_id, lineage FROM fingerprints WHERE workspace = $1 AND hash = wanted LIMIT 1) AS found
              WHERE lineage <> $3",
         );

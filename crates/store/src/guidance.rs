@@ -1,10 +1,15 @@
 //! What memory adds to a job's prompts. Checkpoints only point to it, so that a lesson or a job
 //! that is erased leaves no copy in other jobs.
 
+use std::collections::BTreeSet;
+
 use inkloop_core::text;
 use inkloop_proto::{JobState, Recalled, Voice};
 
-use crate::{Result, Store};
+use crate::{
+    Pool, Result, Store,
+    batch::{Query, column},
+};
 
 const LATEST_PARTS: i64 = 12;
 const LATEST_TITLES: i64 = 60;
@@ -27,6 +32,35 @@ pub struct Series {
     pub goal: String,
     /// A summary of each earlier part, in order.
     pub parts: Vec<String>,
+}
+
+pub(crate) struct Lessons {
+    workspace: String,
+    job: String,
+    ids: Vec<i64>,
+}
+
+impl Query for Lessons {
+    /// The id, lesson and problem of each.
+    type Answer = Vec<(i64, String, String)>;
+
+    fn job(&self) -> &str {
+        &self.job
+    }
+
+    async fn run(pool: &Pool, asked: &[Self]) -> Result<Vec<Self::Answer>> {
+        let ids: BTreeSet<_> = asked.iter().flat_map(|it| &it.ids).copied().collect();
+        let query = sqlx::query_as(
+            "SELECT workspace, id, lesson, problem FROM unnest((SELECT $1::bigint[])) AS wanted,
+                  LATERAL (SELECT * FROM experiences WHERE id = wanted LIMIT 1) AS found",
+        );
+        let rows: Vec<(String, i64, String, String)> =
+            query.bind(Vec::from_iter(ids)).fetch_all(pool).await?;
+        Ok(column(asked, |it| {
+            let own = rows.iter().filter(|row| row.0 == it.workspace && it.ids.contains(&row.1));
+            own.map(|(_, id, lesson, problem)| (*id, lesson.clone(), problem.clone())).collect()
+        }))
+    }
 }
 
 impl Store {
@@ -53,14 +87,10 @@ impl Store {
         if recalled.is_empty() {
             return Ok(recalled);
         }
-        let ids: Vec<i64> = recalled.iter().filter_map(|each| each.id.parse().ok()).collect();
-        let query = sqlx::query_as(
-            "SELECT id::text, lesson, problem FROM experiences WHERE workspace = $1 AND id = ANY($2)",
-        );
-        let rows: Vec<(String, String, String)> =
-            query.bind(&state.workspace).bind(ids).fetch_all(&self.pool).await?;
-        for (id, lesson, problem) in rows {
-            if let Some(each) = recalled.iter_mut().find(|each| each.id == id) {
+        let ids = recalled.iter().filter_map(|each| each.id.parse().ok()).collect();
+        let asked = Lessons { workspace: state.workspace.clone(), job: state.job_id.clone(), ids };
+        for (id, lesson, problem) in self.batches.lessons.ask(&self.pool, asked).await? {
+            if let Some(each) = recalled.iter_mut().find(|each| each.id.parse() == Ok(id)) {
                 (each.lesson, each.problem) = (lesson, problem);
             }
         }

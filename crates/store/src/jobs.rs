@@ -3,7 +3,11 @@
 use inkloop_proto::{Article, Checkpoint, Step};
 use prost::Message;
 
-use crate::{Result, Store, StoreError, check_known, read_checkpoint};
+use crate::{
+    Pool, Result, Store, StoreError,
+    batch::{Query, column},
+    check_known, read_checkpoint,
+};
 
 /// A job as Postgres has it.
 #[derive(Debug)]
@@ -11,6 +15,24 @@ pub struct JobRecord {
     pub head: Checkpoint,
     /// Once it has ended. In a list, only the title and the count of words.
     pub article: Option<Article>,
+}
+
+pub(crate) struct OpenRun(String);
+
+impl Query for OpenRun {
+    type Answer = Option<u32>;
+
+    fn job(&self) -> &str {
+        &self.0
+    }
+
+    async fn run(pool: &Pool, jobs: &[Self]) -> Result<Vec<Option<u32>>> {
+        let query = sqlx::query_scalar(
+            "SELECT (SELECT CASE WHEN open THEN run END FROM jobs WHERE id = job) FROM unnest((SELECT $1::text[])) AS job",
+        );
+        let runs: Vec<Option<i32>> = query.bind(column(jobs, Self::job)).fetch_all(pool).await?;
+        Ok(column(&runs, |run| run.map(|run| run as u32)))
+    }
 }
 
 impl Store {
@@ -68,11 +90,7 @@ impl Store {
 
     /// The run that is under way, or `None` if the job has ended or is unknown.
     pub async fn open_run(&self, job: &str) -> Result<Option<u32>> {
-        let run: Option<i32> = sqlx::query_scalar("SELECT run FROM jobs WHERE id = $1 AND open")
-            .bind(job)
-            .fetch_optional(&self.pool)
-            .await?;
-        Ok(run.map(|run| run as u32))
+        self.batches.open_runs.ask(&self.pool, OpenRun(job.to_owned())).await
     }
 
     pub async fn count_open_jobs(&self) -> Result<u32> {
@@ -88,7 +106,7 @@ impl Store {
     pub async fn take_stalled_jobs(&self, limit: u32) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
             "UPDATE jobs SET sweep_at = now() + greatest(interval '5 seconds', least(now() - moved_at, interval '5 minutes'))
-             WHERE id IN (SELECT id FROM jobs WHERE open AND sweep_at <= now() ORDER BY sweep_at LIMIT $1 FOR UPDATE SKIP LOCKED)
+             WHERE id IN (SELECT id FROM jobs WHERE open AND sweep_at <= now() ORDER BY sweep_at LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED)
              RETURNING id",
         );
         Ok(query.bind(i64::from(limit)).fetch_all(&self.pool).await?)
@@ -96,7 +114,7 @@ impl Store {
 
     /// After an outage, any open job may have lost its dispatch.
     pub async fn suspect_all_jobs(&self) -> Result<()> {
-        sqlx::query("UPDATE jobs SET sweep_at = now(), moved_at = now() WHERE id IN (SELECT id FROM jobs WHERE open AND NOT held ORDER BY id FOR UPDATE)")
+        sqlx::query("UPDATE jobs SET sweep_at = now(), moved_at = now() WHERE id IN (SELECT id FROM jobs WHERE open AND NOT held ORDER BY id FOR NO KEY UPDATE)")
             .execute(&self.pool)
             .await?;
         Ok(())

@@ -1,6 +1,7 @@
 //! Postgres: the pool, migrations, jobs and blobs. Other SQL lives with its table's owner.
 
 pub mod admission;
+mod batch;
 mod blobs;
 mod calls;
 mod checkpoints;
@@ -31,10 +32,12 @@ use std::{
 
 use inkloop_core::playbook::Playbook;
 use sqlx::{
-    Connection, PgConnection, Postgres, SqlSafeStr, Transaction,
+    ConnectOptions, Connection, PgConnection, Postgres, SqlSafeStr, Transaction,
     migrate::{Migration, MigrationType, Migrator},
     postgres::{PgConnectOptions, PgPoolOptions},
 };
+
+use crate::batch::Batcher;
 
 pub use admission::Accepted;
 pub use blobs::hash;
@@ -68,12 +71,25 @@ pub struct Store {
     pool: Pool,
     /// A version never changes, so it is loaded once.
     playbooks: Arc<Mutex<Playbooks>>,
+    blobs: Arc<blobs::Copies>,
+    last_count: Arc<admission::LastCount>,
+    batches: Arc<Batches>,
+}
+
+/// The queries that every step or model call makes.
+#[derive(Default)]
+struct Batches {
+    open_runs: Batcher<jobs::OpenRun>,
+    preflights: Batcher<preflight::Request>,
+    lessons: Batcher<guidance::Lessons>,
+    calls: Batcher<calls::Entry>,
+    blobs: Batcher<blobs::Blob>,
 }
 
 impl Store {
     /// Connects and migrates. Safe when many processes start at once.
     pub async fn open(url: &str) -> Result<Self> {
-        let options: PgConnectOptions = url.parse()?;
+        let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
         let mut connection = connect(&options).await?;
         let migrations = MIGRATIONS.iter().zip(1..).map(|(&(name, sql), version)| {
             Migration::new(version, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
@@ -95,7 +111,13 @@ impl Store {
                 })
             })
             .connect_lazy_with(options);
-        Ok(Self { pool: Pool::new(pool), playbooks: Arc::default() })
+        Ok(Self {
+            pool: Pool::new(pool),
+            playbooks: Arc::default(),
+            blobs: Arc::default(),
+            last_count: Arc::default(),
+            batches: Arc::default(),
+        })
     }
 
     pub fn pool(&self) -> &Pool {
@@ -111,11 +133,11 @@ impl Store {
         patience: Duration,
     ) -> Result<Transaction<'static, Postgres>> {
         let mut transaction = self.pool.begin().await?;
-        let limit =
-            sqlx::query("SELECT set_config('idle_in_transaction_session_timeout', $1, true)");
-        limit.bind(patience.as_millis().to_string()).execute(&mut *transaction).await?;
-        let lock = sqlx::query("SELECT pg_advisory_xact_lock(hashtext($1), hashtext($2))");
-        lock.bind(name).bind(workspace).execute(&mut *transaction).await?;
+        let lock = sqlx::query(
+            "SELECT set_config('idle_in_transaction_session_timeout', $3, true), pg_advisory_xact_lock(hashtext($1), hashtext($2))",
+        );
+        let lock = lock.bind(name).bind(workspace).bind(patience.as_millis().to_string());
+        lock.execute(&mut *transaction).await?;
         Ok(transaction)
     }
 

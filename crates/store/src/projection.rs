@@ -7,7 +7,7 @@ use inkloop_proto::{Article, Checkpoint};
 use prost::Message;
 use sqlx::PgConnection;
 
-use crate::{Result, Store, fingerprints, outbox, outcomes};
+use crate::{Result, Store, batch::column, fingerprints, outbox, outcomes};
 
 impl Store {
     /// Takes those of the checkpoints that continue their job, in one transaction, and gives the id
@@ -24,7 +24,7 @@ impl Store {
             checkpoints.iter().map(|checkpoint| &*checkpoint.state().job_id).collect();
         let mut transaction = self.pool.begin().await?;
         let rows: Vec<(String, String, bool, i32)> = sqlx::query_as(
-            "SELECT id, head_id, open, run FROM jobs WHERE id = ANY($1) ORDER BY id FOR UPDATE",
+            "SELECT id, head_id, open, run FROM jobs WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE",
         )
         .bind(&jobs)
         .fetch_all(&mut *transaction)
@@ -82,26 +82,19 @@ impl Store {
     }
 }
 
-pub(crate) fn column<'a, T>(
-    checkpoints: &[&'a Checkpoint],
-    value: impl Fn(&'a Checkpoint) -> T,
-) -> Vec<T> {
-    checkpoints.iter().map(|checkpoint| value(checkpoint)).collect()
-}
-
 pub(crate) async fn insert_checkpoints(
     connection: &mut PgConnection,
     checkpoints: &[&Checkpoint],
 ) -> Result<()> {
     sqlx::query(
         "INSERT INTO checkpoints (workspace, job_id, position, step, body)
-         SELECT * FROM unnest($1::text[], $2::text[], $3::integer[], $4::bytea[], $5::bytea[])",
+         SELECT * FROM unnest((SELECT $1::text[]), $2::text[], $3::integer[], $4::bytea[], $5::bytea[])",
     )
     .bind(column(checkpoints, |c| &*c.state().workspace))
     .bind(column(checkpoints, |c| &*c.state().job_id))
     .bind(column(checkpoints, |c| c.position as i32))
     .bind(column(checkpoints, |c| c.step.as_ref().map(Message::encode_to_vec)))
-    .bind(column(checkpoints, Message::encode_to_vec))
+    .bind(column(checkpoints, |c| c.encode_to_vec()))
     .execute(connection)
     .await?;
     Ok(())

@@ -119,6 +119,9 @@ impl<'a> Checker<'a> {
 
     /// The passage that holds the sentence's figures and most of its terms, and at least this share.
     fn source_of(&self, bare: &str, least: f64) -> Option<u32> {
+        if self.terms.is_empty() {
+            return None;
+        }
         let stated = terms(bare);
         let share = |known: &HashSet<String>| {
             stated.intersection(known).count() as f64 / stated.len() as f64

@@ -1,6 +1,7 @@
 //! How much of a draft is taken word for word from its sources, or from earlier articles.
 
 use std::{
+    cell::LazyCell,
     collections::{HashMap, HashSet},
     ops::Range,
 };
@@ -74,12 +75,15 @@ pub fn gate(
         let markdown = materials.text(&section.blob);
         let plain = text::plain(markdown);
         words += text::words(&plain).count();
-        let claims = marks::claims(markdown).into_iter().filter(|claim| !claim.cites.is_empty());
-        let credited: HashSet<_> =
-            claims.flat_map(|claim| fingerprint::runs(&claim.bare)).map(|run| run.hash).collect();
-        for span in fingerprint::spans(
-            fingerprint::runs(&plain).iter().filter(|run| sourced.contains(&run.hash)),
-        ) {
+        let runs = fingerprint::runs(&plain);
+        let credited = LazyCell::new(|| {
+            let claims =
+                marks::claims(markdown).into_iter().filter(|claim| !claim.cites.is_empty());
+            HashSet::<_>::from_iter(
+                claims.flat_map(|claim| fingerprint::runs(&claim.bare)).map(|run| run.hash),
+            )
+        });
+        for span in fingerprint::spans(runs.iter().filter(|run| sourced.contains(&run.hash))) {
             let is_credited = fingerprint::runs(&plain[span.clone()])
                 .iter()
                 .any(|run| credited.contains(&run.hash));
@@ -92,7 +96,7 @@ pub fn gate(
             );
         }
         // What two articles both quote from a source is the source's, and is counted there.
-        let mut prints = fingerprint::fingerprints(&plain);
+        let mut prints = fingerprint::winnow(&runs);
         prints.retain(|run| published.contains_key(&run.hash) && !sourced.contains(&run.hash));
         for span in fingerprint::spans(&prints) {
             let first = &prints[prints.partition_point(|run| run.bytes.start < span.start)];

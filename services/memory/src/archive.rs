@@ -9,7 +9,6 @@ use crate::{
     Memory, Result, command,
     index::{self, Space},
     library::remove_passages,
-    remember::hold_job,
 };
 
 const BRIEF_TOKENS: u32 = 200;
@@ -48,19 +47,21 @@ impl Memory {
             parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
         let vector = self.embed_one(&embedded_part(&summary), caller).await?;
 
+        let mut distinct = terms(&summary);
+        distinct.sort_unstable();
+        distinct.dedup();
+
+        // The job's row is held, so that one that is deleted meanwhile leaves no summary.
         let mut transaction = self.store.pool().begin().await?;
-        if !hold_job(&mut transaction, &state.job_id).await? {
-            return Ok(());
-        }
         let id: Option<i64> = sqlx::query_scalar(
-            "INSERT INTO archive AS old (workspace, job_id, position, summary, terms) VALUES ($1, $2, $3, $4, $5)
+            "INSERT INTO archive AS old (workspace, job_id, position, summary, terms) SELECT $1, id, $3, $4, $5 FROM jobs WHERE id = $2 FOR KEY SHARE
              ON CONFLICT (job_id) DO UPDATE SET position = $3, summary = $4, terms = $5 WHERE $3 IS NULL OR old.position < $3 RETURNING id",
         )
         .bind(&state.workspace)
         .bind(&state.job_id)
         .bind(position.map(|position| position as i32))
         .bind(&summary)
-        .bind(terms(&summary))
+        .bind(distinct)
         .fetch_optional(&mut *transaction)
         .await?;
         let vectors = id.map(|id| (id, vector));
@@ -87,7 +88,7 @@ impl Memory {
         let near = self.index.nearest(workspace, Space::Archive, &vector, CANDIDATES).await?;
         let rows: Vec<(i64, String, String)> = sqlx::query_as(
             "WITH hits AS (SELECT a.id, 1.0 / count(*) OVER (PARTITION BY term) AS weight
-                           FROM unnest($3::text[]) AS term JOIN archive a ON a.terms @> ARRAY[term] AND a.workspace = $1),
+                           FROM unnest($3::text[]) AS term JOIN archive a ON a.terms @> ARRAY[term COLLATE \"C\"] AND a.workspace = $1),
                   worded AS (SELECT id FROM hits GROUP BY id ORDER BY sum(weight) DESC, id DESC LIMIT $4)
              SELECT id, job_id, summary FROM archive WHERE workspace = $1 AND id = ANY($2 || ARRAY(SELECT id FROM worded)) ORDER BY job_id DESC",
         )

@@ -49,6 +49,7 @@ pub struct Memory {
     reader: Arc<Reader>,
     index: Arc<dyn Index>,
     options: Arc<Options>,
+    wordings: Arc<experiences::Wordings>,
     /// A change to experiences holds one connection while it searches with another, so a process
     /// makes one at a time and never runs its pool dry.
     changing: Arc<Mutex<()>>,
@@ -62,6 +63,7 @@ impl Memory {
             index: index::open(&store, embedder.name(), url, key)?,
             reader: Arc::new(Reader::new(embedder.clone())),
             options: Arc::new(options),
+            wordings: Arc::default(),
             changing: Arc::default(),
             store,
             embedder,

@@ -19,14 +19,12 @@ impl Memory {
         dimension: Option<usize>,
     ) -> Result<Option<String>> {
         let embedder = self.embedder.name();
-        for space in [Space::Lesson, Space::Passage, Space::Archive] {
-            if index::any_foreign(self.store.pool(), workspace, space, embedder, dimension).await? {
-                return Ok(Some(format!(
-                    "some of the memory of the workspace `{workspace}` was stored by another embedder than {embedder}, or in another dimension, and cannot be found by meaning; run `inkloop memory reindex`"
-                )));
-            }
-        }
-        Ok(None)
+        let spaces = [Space::Lesson, Space::Passage, Space::Archive];
+        let is_mixed =
+            index::any_foreign(self.store.pool(), workspace, &spaces, embedder, dimension).await?;
+        Ok(is_mixed.then(|| format!(
+            "some of the memory of the workspace `{workspace}` was stored by another embedder than {embedder}, or in another dimension, and cannot be found by meaning; run `inkloop memory reindex`"
+        )))
     }
 
     /// For `doctor`.

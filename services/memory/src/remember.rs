@@ -77,18 +77,12 @@ impl Memory {
         };
 
         let mut change = self.change(&state.workspace).await?;
-        let is_first_time = hold_job(&mut change.transaction, &state.job_id).await? && {
-            let claim = sqlx::query(
-                "INSERT INTO remembered (workspace, job_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
-            );
-            claim
-                .bind(&state.workspace)
-                .bind(&state.job_id)
-                .execute(&mut *change.transaction)
-                .await?
-                .rows_affected()
-                == 1
-        };
+        // It holds the job too.
+        let claim = sqlx::query(
+            "INSERT INTO remembered (workspace, job_id) SELECT workspace, id FROM jobs WHERE id = $1 FOR KEY SHARE ON CONFLICT DO NOTHING",
+        );
+        let is_first_time =
+            claim.bind(&state.job_id).execute(&mut *change.transaction).await?.rows_affected() == 1;
         let (mut baseline, mut record) = (None, None);
         if is_first_time {
             let graph = step.playbook().graph(&leg.intent);

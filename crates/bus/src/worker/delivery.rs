@@ -1,10 +1,14 @@
 //! The checkpoint protocol for one dispatch: look, run, append, dispatch the head, acknowledge.
 
-use std::{sync::PoisonError, time::Duration};
+use std::{
+    sync::PoisonError,
+    time::{Duration, Instant},
+};
 
 use async_nats::jetstream::{AckKind, Message};
 use inkloop_core::flow;
 use inkloop_proto::Checkpoint;
+use prost::Message as _;
 
 use super::{
     Worker,
@@ -15,6 +19,8 @@ use crate::{BusError, Entry, Result, clock, dispatch::Dispatch, topology::ACK_WA
 /// After an outage, or a checkpoint that this build cannot read.
 const TRY_LATER: Duration = Duration::from_secs(1);
 const APPEND_TRIES: u32 = 10;
+/// Far less than a lease, so no other worker has been given the step.
+const JUST_NOW: Duration = Duration::from_secs(1);
 
 impl Worker {
     pub(super) async fn deliver(&self, message: Message) {
@@ -45,7 +51,7 @@ impl Worker {
     async fn follow(&self, dispatch: &Dispatch, redelivered: bool) -> Result<AckKind> {
         let bus = &self.runtime.bus;
         let Some(run) = bus.store().open_run(&dispatch.job).await? else { return Ok(AckKind::Ack) };
-        let head = match bus.head(&dispatch.job).await? {
+        let head = match self.head(dispatch, redelivered).await? {
             Some(Entry { sequence, checkpoint: Some(head), .. })
                 if is_dispatched(dispatch, sequence, &head) && head.run == run =>
             {
@@ -77,9 +83,26 @@ impl Worker {
                 if let Err(error) = observe(bus.store(), &head, &next).await {
                     tracing::debug!(%error, "a pattern went unrecorded");
                 }
+                let (copy, bytes) = ((next.clone(), sequence, Instant::now()), next.encoded_len());
+                self.runtime.appended.put(dispatch.job.clone(), copy, bytes);
                 bus.dispatch(&next, sequence).await.map(|()| AckKind::Ack)
             }
             None => self.settle(dispatch).await,
+        }
+    }
+
+    /// What this process has just appended need not be read back. If the log has moved on even so,
+    /// the step's own append loses.
+    async fn head(&self, dispatch: &Dispatch, redelivered: bool) -> Result<Option<Entry>> {
+        match self.runtime.appended.take(&dispatch.job) {
+            Some((own, sequence, at))
+                if !redelivered
+                    && at.elapsed() < JUST_NOW
+                    && is_dispatched(dispatch, sequence, &own) =>
+            {
+                Ok(Some(Entry { job: dispatch.job.clone(), sequence, checkpoint: Some(own) }))
+            }
+            _ => self.runtime.bus.head(&dispatch.job).await,
         }
     }
 

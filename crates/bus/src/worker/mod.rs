@@ -7,19 +7,22 @@ mod observe;
 use std::{
     collections::HashSet,
     sync::{Arc, Mutex},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use inkloop_core::{
     Node, Role, Service,
     flow::{Event, Failure},
+    recent::Recent,
 };
+use inkloop_proto::Checkpoint;
 use tokio::sync::Semaphore;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{Bus, Step, calls::Models, dispatch::Queue, pull};
 
 const PULLED_AT_ONCE: usize = 16;
+const APPENDED_BYTES: usize = 1 << 20;
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 
 /// A service: its nodes, as functions from a job's state to an outcome.
@@ -53,6 +56,8 @@ pub struct Runtime {
     quarantine: Arc<tokio::sync::Mutex<()>>,
     /// Dispatches in hand, which a restarted NATS may deliver again.
     in_hand: Arc<Mutex<HashSet<String>>>,
+    /// The checkpoint that this process last appended for each job, with its sequence and when.
+    appended: Arc<Recent<String, (Checkpoint, u64, Instant)>>,
 }
 
 #[derive(Clone)]
@@ -70,6 +75,7 @@ impl Runtime {
             options,
             quarantine: Arc::default(),
             in_hand: Arc::default(),
+            appended: Arc::new(Recent::new(APPENDED_BYTES)),
         }
     }
 

@@ -40,9 +40,14 @@ static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(&entry()));
 static ANY: LazyLock<Regex> = LazyLock::new(|| pattern(&mark()));
 static LEADING: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^{}", mark())));
 
+/// False only for a text without any mark.
+pub fn may_be_in(text: &str) -> bool {
+    ["[", "【", "［"].iter().any(|bracket| text.contains(bracket)) && ANY.is_match(text)
+}
+
 /// Swaps each mark for what `with` makes of its numbers. The space before a mark goes with it.
 pub fn replace(markdown: &str, mut with: impl FnMut(Vec<u32>) -> String) -> String {
-    if !ANY.is_match(markdown) {
+    if !may_be_in(markdown) {
         return markdown.to_owned();
     }
     map_prose(markdown, |prose| {

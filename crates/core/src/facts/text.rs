@@ -112,7 +112,11 @@ fn fold(c: char, before: &str, after: &str) -> char {
 /// may come before it, and an English word must be whole.
 pub(super) fn after<'a>(text: &'a str, words: &str) -> Option<&'a str> {
     let trimmed = text.strip_prefix([' ', '-']).unwrap_or(text);
-    words.split('|').find_map(|word| {
+    // Every word of a text is tried against many lists, and nearly always fails on its first byte.
+    let first = trimmed.bytes().next()?;
+    let opens = |at: usize| at == 0 || words.as_bytes()[at - 1] == b'|';
+    let starts = words.bytes().enumerate().filter(|&(at, byte)| byte == first && opens(at));
+    starts.filter_map(|(at, _)| words[at..].split('|').next()).find_map(|word| {
         let rest = trimmed.strip_prefix(word)?;
         (!(word.ends_with(is_letter) && rest.starts_with(is_letter))).then_some(rest)
     })

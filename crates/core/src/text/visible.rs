@@ -25,6 +25,24 @@ pub fn prose(markdown: &str) -> String {
 }
 
 fn visible(markdown: &str, with_code: bool) -> String {
+    match is_bare(markdown) {
+        true => format!("{markdown}\n"),
+        false => parsed(markdown, with_code),
+    }
+}
+
+/// One line without markup, as most sentences are. It reads as it stands.
+fn is_bare(markdown: &str) -> bool {
+    let is_markup =
+        |byte: u8| matches!(byte, ..b' ' | b'*' | b'_' | b'`' | b'[' | b'<' | b'&' | b'\\' | b'|');
+    markdown.starts_with(char::is_alphabetic)
+        && !markdown.ends_with(char::is_whitespace)
+        && !markdown.bytes().any(is_markup)
+        && !markdown.contains("【")
+        && !markdown.contains("［")
+}
+
+fn parsed(markdown: &str, with_code: bool) -> String {
     static TAG: LazyLock<Regex> = LazyLock::new(|| crate::pattern("<[^<>]*>"));
     let unmarked = marks::replace(markdown, |_| String::new());
     let mut text = String::new();
@@ -60,6 +78,19 @@ mod tests {
             ("| a | b |\n|---|---|\n| c | d |", "a b \nc d \n"),
         ] {
             assert_eq!(prose(markdown), expected);
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            cases: 4000,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(7),
+            ..Default::default()
+        })]
+
+        #[test]
+        fn a_bare_line_reads_as_the_parser_reads_it(line in "[a咖]([ -~]|[a 1咖。【】［］\t\n\u{a0}]){0,8}") {
+            proptest::prop_assert_eq!(plain(&line), parsed(&line, true));
         }
     }
 }

@@ -4,10 +4,11 @@
 //! four letters or more, and `…` stands for a few words. Case, width, hyphens and plurals do not
 //! matter.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use compact_str::CompactString;
+use foldhash::HashMap;
 use inkloop_core::{rubric, text};
 
 macro_rules! lists {
@@ -23,7 +24,7 @@ const LONGEST_GAP: usize = 8;
 const KEY_CHARACTERS: usize = 4;
 
 pub struct Token {
-    pub folded: String,
+    pub folded: CompactString,
     /// Inside quotation marks, so not the author's own wording.
     pub is_quoted: bool,
     span: Range<usize>,
@@ -87,13 +88,17 @@ impl Tokens {
     }
 }
 
-fn fold(token: &str) -> String {
+fn fold(token: &str) -> CompactString {
     let narrow = |c: char| match c {
         '！'..='～' => char::from_u32(c as u32 - 0xFEE0).unwrap_or(c),
         '’' => '\'',
         _ => c,
     };
-    let mut folded: String = token.chars().map(narrow).flat_map(char::to_lowercase).collect();
+    let mut folded = CompactString::new(token);
+    match token.is_ascii() {
+        true => folded.make_ascii_lowercase(),
+        false => folded = token.chars().map(narrow).flat_map(char::to_lowercase).collect(),
+    }
     if folded.len() > 3 && folded.ends_with('s') && !folded.ends_with("ss") && folded != "news" {
         folded.pop();
     }
@@ -101,8 +106,8 @@ fn fold(token: &str) -> String {
 }
 
 enum Part {
-    Word(String),
-    Stem(String),
+    Word(CompactString),
+    Stem(CompactString),
     Gap,
 }
 
@@ -144,7 +149,7 @@ impl Lexicon {
     }
 
     fn index(phrases: Vec<Vec<Part>>) -> Self {
-        let mut by_start = HashMap::<_, Vec<_>>::new();
+        let mut by_start = HashMap::<_, Vec<_>>::default();
         for (number, phrase) in phrases.iter().enumerate() {
             if let Some(Part::Word(first) | Part::Stem(first)) = phrase.first() {
                 by_start.entry(key(first).to_owned()).or_default().push(number);
@@ -185,7 +190,7 @@ fn length(phrase: &[Part], tokens: &[Token]) -> Option<usize> {
         let token = &tokens.get(at)?.folded;
         match part {
             Part::Word(word) if token == word => {}
-            Part::Stem(stem) if token.starts_with(stem) => {}
+            Part::Stem(stem) if token.starts_with(stem.as_str()) => {}
             Part::Gap => {
                 let mut resumes = at + 1..=at + LONGEST_GAP;
                 return resumes

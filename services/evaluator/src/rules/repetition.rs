@@ -1,10 +1,12 @@
 //! Sentences and phrases that come again.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashSet};
 use inkloop_core::text;
 
 use super::Penalty;
+use super::lexicon::Tokens;
 use super::prose::{Prose, Sentence};
 use super::tally::{Hit, Rule, ramp};
 use super::wishes::Wishes;
@@ -34,8 +36,8 @@ pub fn check(prose: &Prose, wishes: &Wishes) -> Vec<Penalty> {
 /// For each sentence, from 0 to 1, how nearly it repeats an earlier one. Each pair of neighbouring
 /// terms votes for the last sentence that had it, so that no two sentences are ever compared.
 fn likeness(sentences: &[&Sentence]) -> Vec<f64> {
-    let mut said = HashSet::new();
-    let mut last_with = HashMap::new();
+    let mut said = HashSet::default();
+    let mut last_with = HashMap::default();
     let mut found = Vec::new();
     for (number, sentence) in sentences.iter().enumerate() {
         let pairs: HashSet<_> = sentence.terms.windows(2).collect();
@@ -65,13 +67,16 @@ fn likeness(sentences: &[&Sentence]) -> Vec<f64> {
 
 /// At most one for each sentence. A phrase from the brief, such as a long name, may come often.
 fn refrains<'a>(sentences: impl Iterator<Item = &'a Sentence>, wishes: &Wishes) -> Vec<Hit<'a>> {
+    let folded =
+        |tokens: &'a Tokens| Vec::from_iter(tokens.list.iter().map(|token| token.folded.as_str()));
+    let sentences: Vec<_> =
+        sentences.map(|sentence| (sentence, folded(&sentence.tokens))).collect();
     let given: Vec<_> = wishes.given.list.iter().map(|token| token.folded.as_str()).collect();
     let given: HashSet<_> =
         given.windows(PHRASE_WORDS).chain(given.windows(PHRASE_CHARACTERS)).collect();
-    let mut places = HashMap::<Vec<&str>, [Option<usize>; 2]>::new();
+    let mut places = HashMap::<&[&str], [Option<usize>; 2]>::default();
     let (mut hits, mut offset) = (Vec::new(), 0);
-    for Sentence { section, tokens, .. } in sentences {
-        let folded: Vec<_> = tokens.list.iter().map(|token| token.folded.as_str()).collect();
+    for (Sentence { section, tokens, .. }, folded) in &sentences {
         let mut first = None;
         for (at, word) in folded.iter().enumerate() {
             let length =
@@ -81,7 +86,7 @@ fn refrains<'a>(sentences: impl Iterator<Item = &'a Sentence>, wishes: &Wishes) 
                     && !given.contains(phrase)
             };
             let Some(phrase) = folded.get(at..at + length).filter(is_wording) else { continue };
-            let place = places.entry(phrase.to_vec()).or_default();
+            let place = places.entry(phrase).or_default();
             if place[0].is_some_and(|before_last| offset + at - before_last <= REFRAIN_REACH) {
                 first.get_or_insert(at..at + length);
             }

@@ -6,12 +6,13 @@ use sqlx::PgConnection;
 
 use super::{
     Change, Embedded, LIVE,
-    rows::{self, Live, MERGED, Retiring, SUPERSEDED},
+    live::Live,
+    rows::{self, MERGED, Retiring, SUPERSEDED},
 };
 use crate::{
     Memory, Result,
     lessons::{Author, Decision, Neighbour, settle},
-    situation::{Situation, similarity},
+    situation::similarity,
 };
 
 const CANDIDATES: usize = 200;
@@ -74,21 +75,26 @@ impl Memory {
     async fn place(&self, workspace: &str, new: &Embedded) -> Result<(Decision, Vec<Live>)> {
         let calibration = self.calibration().await?;
         let near = self.near(workspace, &new.situation, &calibration, CANDIDATES).await?;
-        let ids: Vec<_> = near.iter().map(|(record, _)| record.id).collect();
-        let vectors = self.lesson_vectors(workspace, &ids).await?;
+
         let author = rows::author(&new.experience.author);
         let neighbours: Vec<_> = near
             .iter()
             .filter_map(|(old, inward)| {
                 // An editor's word on a whole class of jobs is not the word on one job of it.
-                let outward =
-                    similarity(&Situation::from_bytes(&old.facets)?, &new.situation, &calibration);
+                let situation = match author {
+                    Author::Editor => inward.min(similarity(
+                        old.situation.as_ref()?,
+                        &new.situation,
+                        &calibration,
+                    )),
+                    Author::Model => *inward,
+                };
                 Some(Neighbour {
                     id: old.id,
                     lesson: &old.lesson,
                     cosine: calibration
-                        .as_built_in(cosine(new.lesson_vector()?, vectors.get(&old.id)?)),
-                    situation: if author == Author::Editor { inward.min(outward) } else { *inward },
+                        .as_built_in(cosine(new.lesson_vector()?, old.vector.as_ref()?)),
+                    situation,
                     author: old.author,
                     count: old.count,
                     age_days: old.age_days,
@@ -133,6 +139,9 @@ impl Memory {
     ) -> Result<()> {
         let ids: Vec<i64> =
             state.recalled.iter().filter_map(|recalled| recalled.id.parse().ok()).collect();
+        if ids.is_empty() {
+            return Ok(());
+        }
         let checked = |obeyed| -> Vec<i64> {
             let found = state.recalled.iter().filter(|recalled| recalled.obeyed == Some(obeyed));
             found.filter_map(|recalled| recalled.id.parse().ok()).collect()
@@ -141,7 +150,7 @@ impl Memory {
             "UPDATE experiences SET recalled_at = now(), baseline = coalesce(baseline, $4),
                  helped = helped + coalesce(($3 > baseline + $5)::integer, 0), hurt = hurt + coalesce(($3 < baseline - $5)::integer, 0),
                  obeyed = obeyed + (id = ANY($6))::integer, broken = broken + (id = ANY($7))::integer
-             WHERE workspace = $1 AND id = ANY($2) AND status = 'live'",
+             WHERE id = ANY((SELECT $2)::bigint[]) AND workspace = $1 AND status = 'live'",
         )
         .bind(&state.workspace)
         .bind(ids)

@@ -4,6 +4,7 @@
 mod commands;
 mod forget;
 mod learn;
+mod live;
 mod preferences;
 mod recall;
 mod rows;
@@ -17,6 +18,7 @@ use inkloop_proto::Experience;
 use sqlx::{PgConnection, Postgres, Transaction};
 use tokio::sync::MutexGuard;
 
+pub use live::Wordings;
 pub use rows::MODEL;
 
 use crate::{
@@ -25,7 +27,7 @@ use crate::{
     lessons::redact,
     situation::{Calibration, Situation, similarity},
 };
-use rows::Live;
+use live::Live;
 
 /// Under this similarity, an experience is not recalled.
 const REFERENCE: f64 = 0.65;
@@ -115,12 +117,10 @@ impl Memory {
         id: i64,
         embedded: &Embedded,
     ) -> Result<()> {
-        let key = (embedded.experience.status == LIVE)
-            .then(|| (Space::Situation, embedded.situation.key()));
-        for (space, vector) in embedded.vectors.clone().into_iter().chain(key) {
-            index::put(connection, workspace, space, self.embedder.name(), &[(id, vector)]).await?;
-        }
-        Ok(())
+        let key = (embedded.experience.status == LIVE).then(|| embedded.situation.key());
+        let fields = embedded.vectors.iter().map(|(&space, vector)| (space, id, &**vector));
+        let all = fields.chain(key.as_deref().map(|key| (Space::Situation, id, key)));
+        Ok(index::put_each(connection, workspace, self.embedder.name(), all.collect()).await?)
     }
 
     /// Makes the record's texts and vectors those given. Its counts stay as they are.
@@ -148,14 +148,10 @@ impl Memory {
         let nominated =
             self.index.nearest(workspace, Space::Situation, &situation.query(), candidates).await?;
         let ids: Vec<_> = nominated.into_iter().map(|(id, _)| id).collect();
-        let compared = rows::live(self.store.pool(), workspace, &ids)
-            .await?
-            .into_iter()
-            .filter_map(|record| {
-                let similarity =
-                    similarity(situation, &Situation::from_bytes(&record.facets)?, calibration);
-                (similarity >= REFERENCE).then_some((record, similarity))
-            });
+        let compared = self.live(workspace, &ids).await?.into_iter().filter_map(|record| {
+            let similarity = similarity(situation, record.situation.as_ref()?, calibration);
+            (similarity >= REFERENCE).then_some((record, similarity))
+        });
         Ok(compared.collect())
     }
 

@@ -7,7 +7,8 @@ use sqlx::{PgConnection, PgExecutor};
 
 use super::{
     Embedded, LIVE,
-    rows::{self, HARMFUL, Live, Retiring, SUPERSEDED},
+    live::Live,
+    rows::{self, HARMFUL, Retiring, SUPERSEDED},
     tidied,
 };
 use crate::{
@@ -56,11 +57,7 @@ impl Memory {
                 held.iter().any(|&&(at, reach)| all[at].0 == record.id && reach == Reach::Stated);
             (record, if is_stated { INSIDE } else { PERHAPS })
         };
-        Ok(rows::live(self.store.pool(), workspace, &ids)
-            .await?
-            .into_iter()
-            .map(similarity)
-            .collect())
+        Ok(self.live(workspace, &ids).await?.into_iter().map(similarity).collect())
     }
 
     pub(crate) async fn teach(&self, request: proto::Teach) -> Result<proto::Taught> {

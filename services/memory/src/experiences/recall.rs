@@ -5,7 +5,7 @@ use inkloop_models::{Caller, cosine};
 use inkloop_proto::{Brief, Recalled, SearchMemoryRequest, SearchMemoryResponse};
 use inkloop_style::scope;
 
-use super::{CONSTRAINT, rows::Live};
+use super::{CONSTRAINT, live::Live};
 use crate::{
     Memory, Result, command,
     error::invalid,
@@ -68,49 +68,38 @@ impl Memory {
             id: record.id.to_string(),
             tier: if similarity > CONSTRAINT { "constraint" } else { "reference" }.into(),
             similarity: (similarity * 1000.0).round() / 1000.0,
-            lesson: record.lesson,
+            lesson: record.lesson.clone(),
             negative: record.negative,
-            problem: record.problem,
+            problem: record.problem.clone(),
             by_editor: record.author == Author::Editor,
             obeyed: None,
         };
-        let similar = self.agreeing(workspace, near, &calibration).await?;
+        let similar = agreeing(near, &calibration);
         let preferred = self.preferences_for(workspace, &situation.kind()).await?;
         Ok(together(preferred, similar).into_iter().map(recalled).collect())
     }
+}
 
-    /// Neighbouring kinds of job may have taught the same or the opposite. A job gets one of the two:
-    /// a constraint before background, then an editor's before the model's, then the higher ranked.
-    async fn agreeing(
-        &self,
-        workspace: &str,
-        ranked: Vec<(Live, f64)>,
-        calibration: &Calibration,
-    ) -> Result<Vec<(Live, f64)>> {
-        if ranked.len() < 2 {
-            return Ok(ranked);
+/// Neighbouring kinds of job may have taught the same or the opposite. A job gets one of the two:
+/// a constraint before background, then an editor's before the model's, then the higher ranked.
+fn agreeing(ranked: Vec<(Live, f64)>, calibration: &Calibration) -> Vec<(Live, f64)> {
+    let clash = |a: &Live, b: &Live| {
+        let nearness = a.vector.as_ref().zip(b.vector.as_ref()).map_or(0.0, |(a, b)| cosine(a, b));
+        relate(&a.lesson, &b.lesson, calibration.as_built_in(nearness)) != Relation::Unrelated
+    };
+    let claim = |(record, similarity): &(Live, f64)| (*similarity > CONSTRAINT, record.author);
+    let mut chosen: Vec<(Live, f64)> = Vec::new();
+    for candidate in ranked {
+        let is_full = chosen.len() == MOST_RECALLED;
+        let mut rivals =
+            chosen.iter_mut().filter(|held| !is_full || claim(held) < claim(&candidate));
+        match rivals.find(|held| clash(&held.0, &candidate.0)) {
+            Some(held) if claim(held) < claim(&candidate) => *held = candidate,
+            None if !is_full => chosen.push(candidate),
+            _ => {}
         }
-        let ids: Vec<_> = ranked.iter().map(|(record, _)| record.id).collect();
-        let vectors = self.lesson_vectors(workspace, &ids).await?;
-        let clash = |a: &Live, b: &Live| {
-            let nearness =
-                vectors.get(&a.id).zip(vectors.get(&b.id)).map_or(0.0, |(a, b)| cosine(a, b));
-            relate(&a.lesson, &b.lesson, calibration.as_built_in(nearness)) != Relation::Unrelated
-        };
-        let claim = |(record, similarity): &(Live, f64)| (*similarity > CONSTRAINT, record.author);
-        let mut chosen: Vec<(Live, f64)> = Vec::new();
-        for candidate in ranked {
-            let is_full = chosen.len() == MOST_RECALLED;
-            let mut rivals =
-                chosen.iter_mut().filter(|held| !is_full || claim(held) < claim(&candidate));
-            match rivals.find(|held| clash(&held.0, &candidate.0)) {
-                Some(held) if claim(held) < claim(&candidate) => *held = candidate,
-                None if !is_full => chosen.push(candidate),
-                _ => {}
-            }
-        }
-        Ok(chosen)
     }
+    chosen
 }
 
 /// Of two that say the same or the opposite, a preference stays, unless an editor has since

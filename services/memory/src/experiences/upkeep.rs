@@ -1,13 +1,14 @@
 //! Consolidation, daily and by command, and its undoing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use inkloop_models::cosine;
 use inkloop_proto::{ConsolidateMemoryRequest, ConsolidateMemoryResponse, Retirement};
 
 use super::{
     REFERENCE,
-    rows::{self, Live, Retiring},
+    live::Live,
+    rows::{self, Retiring},
 };
 use crate::{
     Memory, Result,
@@ -57,7 +58,7 @@ impl Memory {
             "SELECT id FROM experiences WHERE workspace = $1 AND status = 'live' AND NOT restored AND scope = ''",
         );
         let ids: Vec<i64> = query.bind(workspace).fetch_all(self.store.pool()).await?;
-        let mut live = rows::live(self.store.pool(), workspace, &ids).await?;
+        let mut live = self.live(workspace, &ids).await?;
         live.sort_by(|a, b| a.age_days.total_cmp(&b.age_days));
         let pairs = self.pairs(workspace, &live).await?;
         let changes =
@@ -89,16 +90,14 @@ impl Memory {
         let by_id: HashMap<_, _> = live.iter().map(|record| (record.id, record)).collect();
         let mut situations = Vec::new();
         for record in live.iter().take(MOST_COMPARED) {
-            let Some(own) = Situation::from_bytes(&record.facets) else { continue };
+            let Some(own) = &record.situation else { continue };
             for (id, _) in
                 self.index.nearest(workspace, Space::Situation, &own.query(), NEIGHBOURS).await?
             {
                 let Some(other) = by_id.get(&id).filter(|_| id != record.id) else { continue };
-                let Some(theirs) = Situation::from_bytes(&other.facets) else { continue };
-                let (inward, outward) = (
-                    similarity(&own, &theirs, &calibration),
-                    similarity(&theirs, &own, &calibration),
-                );
+                let Some(theirs) = &other.situation else { continue };
+                let (inward, outward) =
+                    (similarity(own, theirs, &calibration), similarity(theirs, own, &calibration));
                 // An editor's class of jobs covers the model's lessons from the jobs in it.
                 let covers = other.author == Author::Editor && record.author == Author::Model;
                 situations
@@ -106,11 +105,10 @@ impl Memory {
             }
         }
         situations.retain(|&(_, situation)| situation >= REFERENCE);
-        let ids: BTreeSet<_> = situations.iter().flat_map(|&(ids, _)| ids).collect();
-        let vectors = self.lesson_vectors(workspace, &Vec::from_iter(ids)).await?;
+
         let pair = |(ids, situation): ([i64; 2], f64)| {
-            let cosine =
-                calibration.as_built_in(cosine(vectors.get(&ids[0])?, vectors.get(&ids[1])?));
+            let [one, other] = ids.map(|id| by_id[&id].vector.as_ref());
+            let cosine = calibration.as_built_in(cosine(one?, other?));
             Some(Pair { ids, cosine, situation })
         };
         Ok(situations.into_iter().filter_map(pair).collect())

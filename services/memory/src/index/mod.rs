@@ -15,7 +15,8 @@ use inkloop_store::{Store, StoreError};
 
 pub use exact::ExactScan;
 pub use qdrant::QdrantIndex;
-pub use table::{Stored, any, any_foreign, foreign, get, put, remove, survey};
+pub use table::{Stored, any, any_foreign, foreign, get, put, put_each, remove, survey};
+pub(crate) use vector::from_bytes;
 
 /// No search returns more.
 const MOST_RESULTS: usize = 10_000;

@@ -29,27 +29,36 @@ pub async fn put(
     embedder: &str,
     vectors: &[(i64, Vec<f32>)],
 ) -> Result<()> {
-    vectors.iter().try_for_each(|(_, values)| vector::check(values))?;
-    let latest: BTreeMap<_, _> = vectors.iter().map(|(item, values)| (*item, values)).collect();
-    let latest: Vec<_> = latest.into_iter().collect();
-    for batch in latest.chunks(BATCH) {
-        let (items, bytes): (Vec<_>, Vec<_>) =
-            batch.iter().map(|&(item, values)| (item, vector::to_bytes(values))).unzip();
+    let each = vectors.iter().map(|(item, values)| (space, *item, &**values));
+    put_each(connection, workspace, embedder, each.collect()).await
+}
+
+/// Like `put`, in any of the spaces.
+pub async fn put_each(
+    connection: &mut PgConnection,
+    workspace: &str,
+    embedder: &str,
+    vectors: Vec<(Space, i64, &[f32])>,
+) -> Result<()> {
+    vectors.iter().try_for_each(|(.., values)| vector::check(values))?;
+    let latest = vectors.into_iter().map(|(space, item, values)| ((space, item), values));
+    for batch in Vec::from_iter(BTreeMap::from_iter(latest)).chunks(BATCH) {
+        let (spaces, items, bytes): (Vec<_>, Vec<_>, Vec<_>) = batch
+            .iter()
+            .map(|&((space, item), values)| (space.name(), item, vector::to_bytes(values)))
+            .collect();
         sqlx::query(
             "WITH head AS (INSERT INTO vector_heads AS h VALUES ($1, cardinality($4::bigint[]))
                            ON CONFLICT (workspace) DO UPDATE SET sequence = h.sequence + excluded.sequence RETURNING sequence),
                   stamped AS (INSERT INTO vector_writes (workspace, sequence) SELECT $1, sequence FROM head)
              INSERT INTO vectors (workspace, space, item, sequence, embedder, vector)
-             SELECT $1, $2, item, head.sequence - cardinality($4) + n, $3, vector
-             FROM head, unnest($4, $5::bytea[]) WITH ORDINALITY AS given (item, vector, n)
+             SELECT $1, space, item, head.sequence - cardinality($4) + n, $3, vector
+             FROM head, unnest((SELECT $2::text[]), $4, $5::bytea[]) WITH ORDINALITY AS given (space, item, vector, n)
              ON CONFLICT (workspace, space, item)
              DO UPDATE SET sequence = excluded.sequence, embedder = excluded.embedder, vector = excluded.vector",
         )
         .bind(workspace)
-        .bind(space.name())
-        .bind(embedder)
-        .bind(items)
-        .bind(bytes)
+        .bind(spaces).bind(embedder).bind(items).bind(bytes)
         .execute(&mut *connection)
         .await?;
     }
@@ -118,21 +127,23 @@ pub async fn any(
     Ok(query.bind(workspace).bind(space.name()).bind(embedder).fetch_one(executor).await?)
 }
 
-/// Whether the space has a vector from another embedder, or of another dimension if one is given.
-/// It reads the two ends of an index, so it too is cheap.
+/// Whether any of the spaces has a vector from another embedder, or of another dimension if one is
+/// given. It reads the two ends of an index, so it too is cheap.
 pub async fn any_foreign(
     executor: impl PgExecutor<'_>,
     workspace: &str,
-    space: Space,
+    spaces: &[Space],
     embedder: &str,
     dimension: Option<usize>,
 ) -> Result<bool> {
     let query = sqlx::query_scalar(
-        "WITH kinds AS NOT MATERIALIZED (SELECT embedder, dimension FROM vectors WHERE workspace = $1 AND space = $2 AND dimension IS NOT NULL)
-         SELECT EXISTS (SELECT FROM ((SELECT * FROM kinds ORDER BY 1, 2 LIMIT 1) UNION ALL (SELECT * FROM kinds ORDER BY 1 DESC, 2 DESC LIMIT 1)) AS ends
-                        WHERE embedder <> $3 OR dimension <> $4)",
-);
-    let query = query.bind(workspace).bind(space.name()).bind(embedder);
+        "SELECT EXISTS (SELECT FROM unnest((SELECT $2::text[])) AS wanted, LATERAL (
+             WITH kinds AS NOT MATERIALIZED (SELECT embedder, dimension FROM vectors WHERE workspace = $1 AND space = wanted AND dimension IS NOT NULL)
+             (SELECT * FROM kinds ORDER BY 1, 2 LIMIT 1) UNION ALL (SELECT * FROM kinds ORDER BY 1 DESC, 2 DESC LIMIT 1)) AS ends
+         WHERE embedder <> $3 OR dimension <> $4)",
+    );
+    let spaces = Vec::from_iter(spaces.iter().map(|space| space.name()));
+    let query = query.bind(workspace).bind(spaces).bind(embedder);
     Ok(query.bind(dimension.map(|dimension| dimension as i32)).fetch_one(executor).await?)
 }
 

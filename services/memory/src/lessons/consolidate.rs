@@ -84,7 +84,7 @@ struct Link {
 /// For each record, those that it repeats or contradicts.
 fn links(records: &[Record], pairs: impl IntoIterator<Item = Pair>) -> Vec<Vec<Link>> {
     let place: HashMap<i64, usize> = records.iter().zip(0..).map(|(r, at)| (r.id, at)).collect();
-    let readings: Vec<OnceCell<Reading>> = records.iter().map(|_| OnceCell::new()).collect();
+    let readings: Vec<OnceCell<_>> = records.iter().map(|_| OnceCell::new()).collect();
     let reading = |at: usize| readings[at].get_or_init(|| Reading::of(records[at].lesson));
     let mut links: Vec<Vec<Link>> = records.iter().map(|_| Vec::new()).collect();
     for Pair { ids, cosine, situation } in pairs {

@@ -1,8 +1,11 @@
 //! What a lesson is for and what it is against.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, LazyLock},
+};
 
-use inkloop_core::text;
+use inkloop_core::{recent::Recent, text};
 
 use super::{
     figures::{Bound, Figure},
@@ -131,7 +134,19 @@ fn clauses(senses: &[Sense]) -> Vec<Clause> {
 }
 
 impl Reading {
-    pub fn of(lesson: &str) -> Self {
+    /// Each new lesson is compared with hundreds of the same old ones, so readings are kept.
+    pub fn of(lesson: &str) -> Arc<Self> {
+        const USUAL_BYTES: usize = 3000;
+        static KEPT: LazyLock<Recent<String, Arc<Reading>>> =
+            LazyLock::new(|| Recent::new(8 << 20));
+        KEPT.get(lesson).unwrap_or_else(|| {
+            let reading = Arc::new(Self::read(lesson));
+            KEPT.put(lesson.to_owned(), reading.clone(), USUAL_BYTES + lesson.len());
+            reading
+        })
+    }
+
+    fn read(lesson: &str) -> Self {
         /// More than any lesson that passes the screen, and a bound on the work for one that does not.
         const LONGEST_TOKENS: u32 = 500;
         let spelling = lesson.to_lowercase().replace(char::is_whitespace, "");

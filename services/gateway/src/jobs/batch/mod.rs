@@ -89,7 +89,8 @@ impl Gateway {
         }
 
         let mut transaction = self.store().pool().begin().await.map_err(refused)?;
-        let open = admission::take_turn(&mut transaction).await.or_status()?;
+        admission::take_turn(&mut transaction).await.or_status()?;
+        let open = admission::count_open(&mut transaction).await.or_status()?;
         let mut plan = Plan::default();
         for (terms, rows) in &by_workspace {
             plan.extend(&mut transaction, &name, terms, rows).await?;
