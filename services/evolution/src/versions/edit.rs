@@ -41,9 +41,8 @@ fn overlaid(current: &Document, file: &str) -> std::result::Result<Document, Str
             (_, value) => document[&key] = value,
         }
     }
-    // Postgres stores no NUL.
-    let stored = document.to_string();
-    if stored.contains("\\u0000") {
+    // Postgres stores no NUL. An escaped backslash before `u0000` is none.
+    if document.to_string().replace(r"\\", "").contains(r"\u0000") {
         return Err("it holds a NUL character".into());
     }
     let mut document: Document =
@@ -174,5 +173,23 @@ impl Evolution {
                 .await?;
         transaction.commit().await?;
         self.changed_to(workspace, version).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_nul_is_refused_and_its_spelling_is_not() {
+        let applied =
+            |rule: &str| overlaid(Document::shipped(), &json!({"rules": [rule]}).to_string());
+        assert_eq!(
+            applied(r"Write NUL as \u0000.").unwrap().rules[0].text,
+            r"Write NUL as \u0000."
+        );
+        for rule in ["a\0b", "a\\\0b"] {
+            assert_eq!(applied(rule).err().as_deref(), Some("it holds a NUL character"));
+        }
     }
 }
