@@ -1,4 +1,5 @@
-//! What has been seen of models: how long a writer writes, and how a judge scores.
+//! What has been seen of models: how long a writer writes, and how a judge scores. These are
+//! written without waiting for the disk; the job's ending syncs them.
 
 use inkloop_proto::{Habit, JobState};
 
@@ -26,7 +27,8 @@ impl Store {
 
     pub async fn remember_length_habit(&self, state: &JobState) -> Result<()> {
         let Some(habit) = state.habit.as_ref().filter(|_| !state.trial) else { return Ok(()) };
-        sqlx::query("INSERT INTO length_habits (workspace, job_id, model, lang, asked, written) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING")
+        sqlx::query("INSERT INTO length_habits (workspace, job_id, model, lang, asked, written) SELECT $1, $2, $3, $4, $5, $6
+                     FROM set_config('synchronous_commit', 'off', true) ON CONFLICT DO NOTHING")
             .bind(&state.workspace)
             .bind(&state.job_id)
             .bind(&habit.model)
@@ -45,13 +47,16 @@ impl Store {
         text: &str,
         score: f64,
     ) -> Result<()> {
-        sqlx::query("INSERT INTO judgements (workspace, model, text_hash, score) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING")
-            .bind(workspace)
-            .bind(model)
-            .bind(crate::hash(text.as_bytes()))
-            .bind(score)
-            .execute(&self.pool)
-            .await?;
+        sqlx::query(
+            "INSERT INTO judgements (workspace, model, text_hash, score) SELECT $1, $2, $3, $4
+                     FROM set_config('synchronous_commit', 'off', true) ON CONFLICT DO NOTHING",
+        )
+        .bind(workspace)
+        .bind(model)
+        .bind(crate::hash(text.as_bytes()))
+        .bind(score)
+        .execute(&self.pool)
+        .await?;
         Ok(())
     }
 

@@ -52,7 +52,9 @@ impl Memory {
         distinct.dedup();
 
         // The job's row is held, so that one that is deleted meanwhile leaves no summary.
-        let mut transaction = self.store.pool().begin().await?;
+        // One that a crash loses is written again when it is searched for.
+        let unsynced = "BEGIN; SET LOCAL synchronous_commit = off";
+        let mut transaction = self.store.pool().begin_with(unsynced).await?;
         let id: Option<i64> = sqlx::query_scalar(
             "INSERT INTO archive AS old (workspace, job_id, position, summary, terms) SELECT $1, id, $3, $4, $5 FROM jobs WHERE id = $2 FOR KEY SHARE
              ON CONFLICT (job_id) DO UPDATE SET position = $3, summary = $4, terms = $5 WHERE $3 IS NULL OR old.position < $3 RETURNING id",

@@ -109,7 +109,8 @@ impl Worker {
     /// The dispatch was stale, or the append lost. Whoever won may have died before dispatching.
     async fn settle(&self, dispatch: &Dispatch) -> Result<AckKind> {
         let bus = &self.runtime.bus;
-        bus.reconcile(&dispatch.job).await?;
+        // Boxed, or every step in flight would carry the room for it.
+        Box::pin(bus.reconcile(&dispatch.job)).await?;
         match bus.head(&dispatch.job).await? {
             Some(Entry { sequence, checkpoint: Some(head), .. })
                 if is_dispatched(dispatch, sequence, &head) =>

@@ -16,6 +16,8 @@ use crate::{
 
 const KEPT_BYTES: usize = 16 << 20;
 
+type Counts = (i64, i64, i32, i32, i32, f64, Option<f64>);
+
 pub struct Live {
     pub id: i64,
     pub count: u32,
@@ -73,7 +75,7 @@ impl Memory {
              FROM unnest((SELECT $2::bigint[])) AS wanted, LATERAL (SELECT * FROM experiences WHERE id = wanted LIMIT 1) AS found
              WHERE workspace = $1 AND status = 'live'",
         );
-        let rows: Vec<(i64, i64, i32, i32, i32, f64, Option<f64>)> =
+        let rows: Vec<Counts> =
             query.bind(workspace).bind(ids).fetch_all(self.store.pool()).await?;
         let known: Vec<_> = rows.iter().map(|row| self.wordings.0.get(&(row.0, row.1))).collect();
         let unknown = rows.iter().zip(&known).filter(|(_, known)| known.is_none());
