@@ -11,5 +11,8 @@ pub fn install_tls() {
 /// The starting point of every HTTP client in inkloop.
 pub fn http_client() -> reqwest::ClientBuilder {
     install_tls();
-    reqwest::Client::builder().user_agent(concat!("inkloop/", env!("CARGO_PKG_VERSION")))
+    // An idle connection holds about 30 KB.
+    reqwest::Client::builder()
+        .pool_max_idle_per_host(256)
+        .user_agent(concat!("inkloop/", env!("CARGO_PKG_VERSION")))
 }

@@ -66,7 +66,7 @@ impl RemoteEmbedder {
             let waiting = &mut inputs[vectors.len()..];
             let count = batch_size(waiting, most);
             let body = json!({"model": self.server.model, "input": waiting[..count]});
-            let refusal = match self.server.post(Api::OpenAi, "embeddings", &body, caller).await? {
+            let refusal = match self.server.post(Api::OpenAi, "embeddings", body, caller).await? {
                 Answer::Refused(refusal) => refusal,
                 Answer::Json(json) => {
                     if let Some(used) = json["usage"]["prompt_tokens"].as_i64() {

@@ -15,7 +15,7 @@ use crate::{
     batch::{Query, column},
 };
 
-const COPIED_BYTES: usize = 8 << 20;
+const COPIED_BYTES: usize = 4 << 20;
 
 pub fn hash(content: &[u8]) -> String {
     hex::encode(&Sha256::digest(content)[..16])

@@ -1,7 +1,7 @@
 //! The checkpoint protocol for one dispatch: look, run, append, dispatch the head, acknowledge.
 
 use std::{
-    sync::PoisonError,
+    sync::{Arc, PoisonError},
     time::{Duration, Instant},
 };
 
@@ -51,13 +51,10 @@ impl Worker {
     async fn follow(&self, dispatch: &Dispatch, redelivered: bool) -> Result<AckKind> {
         let bus = &self.runtime.bus;
         let Some(run) = bus.store().open_run(&dispatch.job).await? else { return Ok(AckKind::Ack) };
-        let head = match self.head(dispatch, redelivered).await? {
-            Some(Entry { sequence, checkpoint: Some(head), .. })
-                if is_dispatched(dispatch, sequence, &head) && head.run == run =>
-            {
-                head
-            }
-            _ => return self.settle(dispatch).await,
+        let Some(head) =
+            self.dispatched(dispatch, redelivered).await?.filter(|head| head.run == run)
+        else {
+            return self.settle(dispatch).await;
         };
         if let Ok(early @ 1..) = u64::try_from(head.not_before_ms - clock::now_ms()) {
             return Ok(AckKind::Nak(Some(Duration::from_millis(early))));
@@ -70,55 +67,62 @@ impl Worker {
             return Ok(AckKind::Nak(Some(TRY_LATER * ahead.min(60) / 2)));
         }
         let next = tokio::select! {
-            next = self.attempt(&head, redelivered) => next?,
+            next = self.attempt(&head, redelivered) => Arc::new(next?),
             () = self.until_ended(&dispatch.job) => return Ok(AckKind::Ack),
             () = self.hand_back.cancelled() => {
                 bus.store().clear_starts(&head).await?;
                 return Ok(AckKind::Nak(None));
             }
         };
-        match self.append(&next, dispatch.sequence).await? {
-            Some(sequence) => {
-                measure(&next);
-                if let Err(error) = observe(bus.store(), &head, &next).await {
-                    tracing::debug!(%error, "a pattern went unrecorded");
-                }
-                let (copy, bytes) = ((next.clone(), sequence, Instant::now()), next.encoded_len());
-                self.runtime.appended.put(dispatch.job.clone(), copy, bytes);
-                bus.dispatch(&next, sequence).await.map(|()| AckKind::Ack)
-            }
-            None => self.settle(dispatch).await,
+        let Some(sequence) = self.append(&next, dispatch.sequence).await? else {
+            return self.settle(dispatch).await;
+        };
+        measure(&next);
+        if let Err(error) = observe(bus.store(), &head, &next).await {
+            tracing::debug!(%error, "a pattern went unrecorded");
         }
+        let appended = (next.clone(), sequence, Instant::now());
+        self.runtime.appended.put(
+            dispatch.job.clone(),
+            appended,
+            size_of::<Checkpoint>() + next.encoded_len(),
+        );
+        bus.dispatch(&next, sequence).await.map(|()| AckKind::Ack)
     }
 
-    /// What this process has just appended need not be read back. If the log has moved on even so,
-    /// the step's own append loses.
-    async fn head(&self, dispatch: &Dispatch, redelivered: bool) -> Result<Option<Entry>> {
-        match self.runtime.appended.take(&dispatch.job) {
-            Some((own, sequence, at))
-                if !redelivered
-                    && at.elapsed() < JUST_NOW
-                    && is_dispatched(dispatch, sequence, &own) =>
-            {
-                Ok(Some(Entry { job: dispatch.job.clone(), sequence, checkpoint: Some(own) }))
-            }
-            _ => self.runtime.bus.head(&dispatch.job).await,
+    /// The head of the log, if it is the dispatched checkpoint. What this process has just appended
+    /// need not be read back: if the log has moved on even so, the step's own append loses.
+    async fn dispatched(
+        &self,
+        dispatch: &Dispatch,
+        redelivered: bool,
+    ) -> Result<Option<Arc<Checkpoint>>> {
+        if let Some((own, sequence, at)) = self.runtime.appended.take(&dispatch.job)
+            && !redelivered
+            && at.elapsed() < JUST_NOW
+            && is_dispatched(dispatch, sequence, &own)
+        {
+            return Ok(Some(own));
         }
+        self.read_dispatched(dispatch).await
+    }
+
+    async fn read_dispatched(&self, dispatch: &Dispatch) -> Result<Option<Arc<Checkpoint>>> {
+        let Some(Entry { sequence, checkpoint, .. }) = self.runtime.bus.head(&dispatch.job).await?
+        else {
+            return Ok(None);
+        };
+        Ok(checkpoint.filter(|head| is_dispatched(dispatch, sequence, head)).map(Arc::new))
     }
 
     /// The dispatch was stale, or the append lost. Whoever won may have died before dispatching.
     async fn settle(&self, dispatch: &Dispatch) -> Result<AckKind> {
-        let bus = &self.runtime.bus;
         // Boxed, or every step in flight would carry the room for it.
-        Box::pin(bus.reconcile(&dispatch.job)).await?;
-        match bus.head(&dispatch.job).await? {
-            Some(Entry { sequence, checkpoint: Some(head), .. })
-                if is_dispatched(dispatch, sequence, &head) =>
-            {
-                Ok(AckKind::Nak(Some(TRY_LATER)))
-            }
-            _ => Ok(AckKind::Ack),
-        }
+        Box::pin(self.runtime.bus.reconcile(&dispatch.job)).await?;
+        Ok(match self.read_dispatched(dispatch).await? {
+            Some(_) => AckKind::Nak(Some(TRY_LATER)),
+            None => AckKind::Ack,
+        })
     }
 
     /// Holds on to the result through a short outage of NATS.
@@ -136,10 +140,7 @@ impl Worker {
     async fn until_ended(&self, job: &str) {
         loop {
             tokio::time::sleep(ACK_WAIT / 3).await;
-            let record = self.runtime.bus.store().job(job).await;
-            if record.is_ok_and(|record| {
-                record.is_none_or(|record| !flow::status(&record.head).is_open())
-            }) {
+            if let Ok(None) = self.runtime.bus.store().open_run(job).await {
                 return;
             }
         }

@@ -46,6 +46,9 @@ pub struct WorkerOptions {
     pub outage_wait: Duration,
 }
 
+/// With its sequence, and when.
+type Appended = (Arc<Checkpoint>, u64, Instant);
+
 /// What the services of one process share.
 #[derive(Clone)]
 pub struct Runtime {
@@ -56,11 +59,10 @@ pub struct Runtime {
     quarantine: Arc<tokio::sync::Mutex<()>>,
     /// Dispatches in hand, which a restarted NATS may deliver again.
     in_hand: Arc<Mutex<HashSet<String>>>,
-    /// The checkpoint that this process last appended for each job, with its sequence and when.
-    appended: Arc<Recent<String, (Checkpoint, u64, Instant)>>,
+    /// The checkpoint that this process last appended for each job.
+    appended: Arc<Recent<String, Appended>>,
 }
 
-#[derive(Clone)]
 struct Worker {
     runtime: Runtime,
     handler: Arc<dyn Handler>,
@@ -86,7 +88,8 @@ impl Runtime {
 
     /// Runs a service's steps until `stop`, then lets them finish or hands them back.
     pub async fn work(self, handler: Arc<dyn Handler>, stop: CancellationToken) {
-        let worker = Worker { runtime: self, handler, hand_back: CancellationToken::new() };
+        let worker =
+            Arc::new(Worker { runtime: self, handler, hand_back: CancellationToken::new() });
         let steps = TaskTracker::new();
         let queues = Queue::of(worker.handler.service()).map(|queue| worker.drain(queue, &steps));
         stop.run_until_cancelled(futures::future::join_all(queues)).await;
@@ -101,7 +104,7 @@ impl Runtime {
 }
 
 impl Worker {
-    async fn drain(&self, queue: Queue, steps: &TaskTracker) {
+    async fn drain(self: &Arc<Self>, queue: Queue, steps: &TaskTracker) {
         let Runtime { bus, options, .. } = &self.runtime;
         let slots = Arc::new(Semaphore::new(if queue.trial {
             options.slots.div_ceil(4)
@@ -119,7 +122,7 @@ impl Worker {
     }
 
     async fn pull_from(
-        &self,
+        self: &Arc<Self>,
         queue: Queue,
         slots: &Arc<Semaphore>,
         steps: &TaskTracker,

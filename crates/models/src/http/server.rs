@@ -62,12 +62,14 @@ impl Server {
         &self,
         api: Api,
         operation: &str,
-        body: &Value,
+        body: Value,
         caller: &Caller,
     ) -> Result<Answer, ModelError> {
         let mut url = self.base.clone();
         url.set_path(&format!("{}/{operation}", self.base.path().trim_end_matches('/')));
-        let request = self.client()?.post(url).headers(self.headers(api, caller)).json(body);
+        let request = self.client()?.post(url).headers(self.headers(api, caller)).json(&body);
+        // A thousand calls may be waiting for their answers.
+        drop(body);
         let response = request.send().await.map_err(|error| self.broken(error))?;
         if response.status().is_redirection() {
             return Err(self.redirected(&response));

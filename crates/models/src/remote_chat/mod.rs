@@ -108,7 +108,7 @@ impl RemoteChat {
         loop {
             let prompt = Prompt::new(request, dialect, self.profile.context_tokens);
             let body = prompt.body(&self.server, &self.extra_body);
-            let answer = self.server.post(dialect.api, operation, &body, &request.caller).await?;
+            let answer = self.server.post(dialect.api, operation, body, &request.caller).await?;
             let refusal = match answer {
                 Answer::Json(json) => return self.accept(&json, &prompt),
                 Answer::Refused(refusal) => refusal,
