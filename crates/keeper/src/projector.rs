@@ -24,7 +24,7 @@ pub async fn run(bus: &Bus) {
 async fn follow_log(bus: &Bus) -> Result<()> {
     let consumer = bus.projector_consumer().await?;
     let (sender, mut receiver) = mpsc::channel(2 * BATCH);
-    let pulling = async {
+    let pulling = async move {
         while let Ok(mut room) = sender.reserve_many(BATCH).await {
             let take = |message| {
                 if let Some(place) = room.next() {
@@ -42,7 +42,13 @@ async fn follow_log(bus: &Bus) -> Result<()> {
         }
         Ok(())
     };
-    tokio::try_join!(pulling, projecting).map(drop)
+    let mut projecting = std::pin::pin!(projecting);
+    let pulled = tokio::select! {
+        pulled = pulling => pulled,
+        projected = &mut projecting => return projected,
+    };
+    // What has been pulled is projected first: the next acknowledgement would stand for it too.
+    projecting.await.and(pulled)
 }
 
 /// With its last message, whose acknowledgement stands for all.
