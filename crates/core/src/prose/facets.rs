@@ -76,7 +76,15 @@ pub fn audience(brief: &Folded) -> Option<String> {
     let technical = |end: usize| pattern!("^(对象|未来|过程|世界)").is_match(brief.after(end));
     let mut labels = label.find_iter(&brief.text);
     let labelled = labels.find(|label| !technical(label.end()) && !brief.in_topic(label.start()));
-    labelled.and_then(|label| value_at(brief, label.end())).or_else(|| people_served(brief))
+    let readers = labelled.and_then(|label| {
+        // In 一篇面向开发者的博客, what follows the last 的 is the piece, whatever it is called.
+        let describes_piece =
+            brief.before(label.start()).ends_with(['篇', '份', '封', '条', '段', '则', '个']);
+        let clause = brief.after(label.end());
+        let last = clause.rfind('的').filter(|_| describes_piece).unwrap_or(clause.len());
+        value_within(brief, label.end(), last)
+    });
+    readers.or_else(|| people_served(brief))
 }
 
 /// "For small business owners", where that is said of the piece and not in pasted material.
@@ -148,12 +156,16 @@ fn adjective(brief: &Folded) -> Option<String> {
 
 /// The phrase after a label, up to where the brief moves on.
 fn value_at(brief: &Folded, at: usize) -> Option<String> {
+    value_within(brief, at, usize::MAX)
+}
+
+fn value_within(brief: &Folded, at: usize, bytes: usize) -> Option<String> {
     let moves_on = pattern!(
         r" (about|on (how|why|the)|that|explaining|in an?|with an?|and (keep|use|make|write|include|avoid))\b",
-        r"|的?(\d+字|一[篇份封])|写|介绍|的[^的]{0,6}(文章|文案|推文|笔记|报告|指南|教程|信|稿)|一?[点些]$",
+        r"|的?(\d+字|一[篇份封]|关于)|写|介绍|的[^的]{0,6}(文章|文案|推文|笔记|报告|指南|教程|信|稿|(博客|博文|邮件|帖子|通知|脚本)$)|一?[点些]$",
     );
     let clause = brief.after(at);
-    let length = moves_on.find(clause).map_or(clause.len(), |next| next.start());
+    let length = moves_on.find(clause).map_or(clause.len(), |next| next.start()).min(bytes);
     brief.spelled(at..at + length).filter(|value| is_short(value))
 }
 
@@ -189,6 +201,11 @@ mod tests {
             ("Audience: nurses on night shifts. 300 words", Some("nurses on night shifts")),
             ("A guide to tax for small business owners", Some("small business owners")),
             ("写一篇面向大学生的理财文章", Some("大学生")),
+            ("用英文写一篇面向开发者的博客，两千字左右", Some("开发者")),
+            ("写一份面向刚入职的工程师的清单", Some("刚入职的工程师")),
+            ("写一篇面向家长的关于睡眠的科普", Some("家长")),
+            ("面向老客户的邮件", Some("老客户")),
+            ("写篇文章，面向有经验的博客作者", Some("有经验的博客作者")),
             ("目标读者是年轻白领，800字", Some("年轻白领")),
             ("给小学生看的科普", Some("小学生")),
             ("Explain tax for people who have never filed", Some("people who have never filed")),
