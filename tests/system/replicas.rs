@@ -1,5 +1,7 @@
 //! Three NATS servers, two gateways, and builds of two ages.
 
+use std::collections::HashSet;
+
 use inkloop_bus::{clock, first_checkpoint};
 use inkloop_proto::JobState;
 use inkloop_store::{Accepted, Store};
@@ -39,6 +41,8 @@ async fn a_three_node_cluster_loses_its_leader_under_load_and_no_job() {
     .await;
     cluster.world.set("INKLOOP_NATS_URL", urls.join(","));
     cluster.world.set("INKLOOP_NATS_REPLICAS", "3");
+    // Held calls must not keep other jobs from the model.
+    cluster.world.settings(&format!("[limits]\nslots = {JOBS}\n"));
     let (world, gate) = (&cluster.world, Gate::new());
     let held = Reply::Usual.held(&gate);
     world.model.at("format", move |_| held.clone());
@@ -55,7 +59,10 @@ async fn a_three_node_cluster_loses_its_leader_under_load_and_no_job() {
         assert_eq!(info.config.num_replicas, 3);
         info.cluster?.leader
     };
-    world.model.until_calls("draft", JOBS).await;
+    // Only a recorded reply is sure not to be paid for again, so all outlines come first.
+    let drafting =
+        || HashSet::<_>::from_iter(world.model.calls_at("draft").into_iter().map(|call| call.job));
+    until("a draft of each job", async || (drafting().len() == JOBS).then_some(())).await;
     let first = until("a leader", leader).await;
     nodes[first[1..].parse::<usize>().unwrap()].signal(Signal::SIGKILL);
     gate.cancel();
