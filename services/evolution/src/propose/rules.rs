@@ -117,8 +117,8 @@ pub fn from_findings(current: &Document, history: &History) -> Vec<Proposal> {
             latest.len()
         );
         // Advice such as "It is too short" is about one draft, and says nothing before there is one.
-        let mut proposal =
-            Proposal::new(with_rule(&text).filter(|_| !text.starts_with("It"))?, reason);
+        let describes_draft = text.split([' ', '\'', '’']).next() == Some("It");
+        let mut proposal = Proposal::new(with_rule(&text).filter(|_| !describes_draft)?, reason);
         proposal.evidence.push(format!("“{advice}” on {}", first(&jobs)));
         proposal.missing.extend(
             (jobs.len() < RECURRING).then(|| "the same finding on one more job".to_owned()),

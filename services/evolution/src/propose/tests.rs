@@ -88,6 +88,17 @@ fn findings_gates_and_idle_nodes_each_have_their_remedy() {
 }
 
 #[test]
+fn a_finding_that_describes_one_draft_is_no_rule() {
+    let rules = |advice: &str| {
+        let outcomes = jobs(9, "poem", |job| job.faults = vec![advice.into()]);
+        proposed(Document::shipped(), outcomes, Vec::new())
+    };
+    assert_eq!(rules("It is too short. Add substance."), [""; 0]);
+    assert_eq!(rules("It's too long. Cut the ending."), [""; 0]);
+    assert_eq!(rules("Italicise book titles."), ["adds the rule “Italicise book titles.”"]);
+}
+
+#[test]
 fn a_skill_whose_jobs_do_worse_is_retired() {
     let mut current = Document::shipped().clone();
     current.skills.insert(
