@@ -31,6 +31,7 @@ static CLOSER: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+const QUOTES: [char; 3] = ['"', '“', '”'];
 const TITLE_LABELS: [&str; 3] = ["Title:", "标题：", "标题:"];
 const LONGEST_TITLE_CHARACTERS: usize = 150;
 
@@ -73,7 +74,7 @@ pub fn section(reply: &str, title: Option<&str>, own_heading: &str) -> (Option<S
     (found, marks::map_prose(body, |prose| prose.split_inclusive('\n').map(demote).collect()))
 }
 
-/// Without the lines to whoever asked, and without a fence around the whole.
+/// Without the lines to whoever asked, and without a fence or quotation marks around the whole.
 fn unwrapped(reply: &str) -> &str {
     let mut body = reply.trim();
     while let Some((_, rest)) =
@@ -90,7 +91,14 @@ fn unwrapped(reply: &str) -> &str {
         .iter()
         .find_map(|fence| body.strip_prefix(fence));
     let inside = opened.map(|rest| rest.strip_suffix("```").unwrap_or(rest));
-    inside.filter(|inside| !inside.contains("```")).map_or(body, str::trim)
+    unquoted(inside.filter(|inside| !inside.contains("```")).map_or(body, str::trim))
+}
+
+/// The closing mark is often never reached. One closed paragraph may be a real quotation, and stays.
+fn unquoted(body: &str) -> &str {
+    let Some(opened) = body.strip_prefix(QUOTES) else { return body };
+    let inside = opened.strip_suffix(QUOTES).filter(|it| it.contains("\n\n")).unwrap_or(opened);
+    if inside.contains(QUOTES) { body } else { inside.trim() }
 }
 
 fn bracketed(line: &str) -> Option<&str> {
@@ -141,6 +149,20 @@ mod tests {
             "Sure, tea is old. It is also new.\n\nLet me know if you try it.",
             "Here is what you need:\n- Tea",
             "当然，茶也有缺点。\n\n如果你需要提神，就喝一杯。",
+        ] {
+            assert_eq!(section(prose, Some("Tea"), "").1, prose);
+        }
+    }
+
+    #[test]
+    fn quotation_marks_around_the_whole_go_and_quotations_stay() {
+        for reply in ["\"One.\n\nTwo.", "\"One.\n\nTwo.\"", "Sure!\n“One.\n\nTwo.”"] {
+            assert_eq!(section(reply, Some("Tea"), "").1, "One.\n\nTwo.", "{reply}");
+        }
+        for prose in [
+            "\"Tea is old.\"",
+            "\"Tea?\" she asked.\n\nHe said, \"Yes.\"",
+            "“茶很古老。\n\n“它也很新。”",
         ] {
             assert_eq!(section(prose, Some("Tea"), "").1, prose);
         }
