@@ -26,6 +26,7 @@ mod patterns;
 mod playbook;
 mod publishing;
 mod real_model;
+mod released;
 mod replicas;
 mod revising;
 mod rubric;
