@@ -15,11 +15,18 @@ static CODE_OR_TAG: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// A line of the prompt's list, as in `[2] (Care guide) Descale it monthly.`
 static PASSAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\[[0-9]+\] \(.+\) .+\n?"));
+/// A paragraph that is a record of a source, whose fields are made up. A sentence about the tag is none.
+static RECORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\A\s*<(?:source|reference|citation|footnote)s?(?: [^>\n]*)?>(?:[ \t]*(?:\n|\z)|.*</)",
+    )
+});
 
 pub fn removed(reply: &str) -> String {
     let unfenced = marks::map_prose(reply, |prose| {
         let prose = PASSAGE.replace_all(prose, "").into_owned();
-        FENCES.iter().fold(prose, |text, tag| text.replace(tag, ""))
+        let prose = FENCES.iter().fold(prose, |text, tag| text.replace(tag, ""));
+        prose.split_inclusive("\n\n").filter(|paragraph| !RECORD.is_match(paragraph)).collect()
     });
     // A text about tags names them in its sentences; a text set in tags opens with one.
     let opening = CODE_OR_TAG.find(unfenced.trim_start()).filter(|found| found.start() == 0);
@@ -42,6 +49,26 @@ mod tests {
         let reply = "<blogpost>\n<title>Tea</title>\n<main_text>Use `<b>` for bold.</main_text>";
         assert_eq!(removed(reply).trim(), "# Tea\n\nUse `<b>` for bold.");
         assert_eq!(removed("Use <b> for bold."), "Use <b> for bold.");
+    }
+
+    #[test]
+    fn made_up_records_of_sources_go() {
+        for record in [
+            "<source>\n<title>Tea</title>\n<pages>4-5</pages>\n</source> [1]",
+            "<source lang=\"en\">\nSteep it [2].",
+            "<reference>Tea, volume 1</reference>",
+            "<sources>\n<source>Tea</source>\n</sources>",
+            "<Citations>",
+        ] {
+            let left = removed(&format!("One.\n\n{record}\n\nTwo."));
+            assert_eq!(Vec::from_iter(left.split_whitespace()), ["One.", "Two."], "{record}");
+            assert_eq!(removed(record).trim(), "", "{record}");
+        }
+        for about_tags in
+            ["Video.\n\n<source> names a file.", "Video.\n\n```html\n\n<source src=\"a\">\n```"]
+        {
+            assert_eq!(removed(about_tags), about_tags);
+        }
     }
 
     #[test]
