@@ -47,7 +47,8 @@ impl Tenant<'_> {
         let filter = self.scoped([Condition::has_id([self.id("marker")])]);
         let request =
             ScrollPointsBuilder::new(&self.collection).filter(filter).limit(1).with_payload(true);
-        let reply = self.connection.call(self.connection.client.scroll(request)).await?;
+        let reply =
+            unless_half_made(self.connection.call(self.connection.client.scroll(request)).await)?;
         Ok(reply.and_then(|mut reply| reply.result.pop()).map(|point| {
             let number = |key| point.get(key).as_integer().unwrap_or_default();
             let cursor =
@@ -56,9 +57,7 @@ impl Tenant<'_> {
         }))
     }
 
-    /// Makes the collection, its payload indexes and the marker, where they are missing.
-    pub async fn begin(&self, generation: i64) -> Result<()> {
-        let Connection { client, .. } = self.connection;
+    pub async fn create_collection(&self) -> Result<()> {
         let mut vectors = VectorsConfigBuilder::default();
         let params = VectorParamsBuilder::new(self.dimension as u64, Distance::Cosine);
         vectors.add_named_vector_params(VECTOR, params);
@@ -67,8 +66,13 @@ impl Tenant<'_> {
         let request = CreateCollectionBuilder::new(&self.collection)
             .vectors_config(vectors)
             .hnsw_config(graphs);
-        self.connection.call(client.create_collection(request)).await?;
+        self.connection.call(self.connection.client.create_collection(request)).await.map(drop)
+    }
 
+    /// Makes the collection, its payload indexes and the marker, where they are missing.
+    pub async fn begin(&self, generation: i64) -> Result<()> {
+        self.create_collection().await?;
+        let Connection { client, .. } = self.connection;
         let keyword = KeywordIndexParamsBuilder::default;
         let integer = || IntegerIndexParamsBuilder::new(true, true).enable_hnsw(false);
         let indexes: [(_, _, IndexParams); 4] = [
@@ -131,7 +135,8 @@ impl Tenant<'_> {
     /// The marker too.
     pub async fn clear(&self) -> Result<()> {
         let request = DeletePointsBuilder::new(&self.collection).points(self.scoped([])).wait(true);
-        applied(self.connection.call(self.connection.client.delete_points(request)).await?)
+        let reply = self.connection.call(self.connection.client.delete_points(request)).await;
+        applied(unless_half_made(reply)?)
     }
 
     pub async fn search(
@@ -186,6 +191,15 @@ fn keyword_is(field: &str, value: &str) -> Condition {
 
 fn older_than(sequence: i64) -> Condition {
     Condition::range(SEQUENCE, Range { lt: Some(sequence as f64), ..Range::default() })
+}
+
+/// In strict mode, a filter is refused until its field is indexed. The replica that made the
+/// collection may not have got that far, or may have died, and then it holds no points yet.
+fn unless_half_made<T>(reply: Result<Option<T>>) -> Result<Option<T>> {
+    match reply {
+        Err(IndexError::Refused(cause)) if cause.contains("Index required") => Ok(None),
+        other => other,
+    }
 }
 
 /// A missing collection is no error here: the marker has gone with it, and that is noticed.

@@ -179,6 +179,7 @@ suite! {
     ],
     qdrant: [
         refills_after_a_wipe,
+        finishes_a_half_made_collection,
         catching_up_erases_removed_vectors,
         a_late_write_changes_nothing,
         payloads_hold_no_text_but_the_workspace,

@@ -29,6 +29,18 @@ pub async fn refills_after_a_wipe(rig: &Rig) {
     assert_eq!(held(&index).await, [1, 2]);
 }
 
+pub async fn finishes_a_half_made_collection(rig: &Rig) {
+    rig.put(&[(1, 10.0), (2, 20.0)]).await;
+    let index = rig.qdrant_index(EMBEDDER);
+    index.tenant(OURS, (SPACE, 2)).create_collection().await.unwrap();
+    assert_eq!(items(&index).await, [1, 2]);
+
+    rig.drop_collections().await;
+    index.tenant(OURS, (SPACE, 2)).create_collection().await.unwrap();
+    index.rebuild(OURS).await.unwrap();
+    assert_eq!(items(&index).await, [1, 2]);
+}
+
 pub async fn catching_up_erases_removed_vectors(rig: &Rig) {
     rig.put(&[(1, 0.0)]).await;
     let index = rig.qdrant_index(EMBEDDER);
