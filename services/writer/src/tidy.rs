@@ -105,10 +105,17 @@ fn bracketed(line: &str) -> Option<&str> {
     line.trim_end().strip_prefix("<<")?.strip_suffix(">>")
 }
 
+/// Unlike speech, it ends without punctuation.
+fn is_quoted_phrase(line: &str) -> bool {
+    let inside = line.trim_end().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inside.is_some_and(|inside| !inside.contains('"') && inside.ends_with(char::is_alphanumeric))
+}
+
 fn is_title(line: &str) -> bool {
     let marked = line.starts_with('#')
         || bracketed(line).is_some()
         || (line.starts_with("**") && line.trim_end().ends_with("**"))
+        || is_quoted_phrase(line)
         || TITLE_LABELS.iter().any(|label| line.starts_with(label));
     marked && line.chars().count() <= LONGEST_TITLE_CHARACTERS
 }
@@ -123,6 +130,7 @@ mod tests {
             "# Cold brew\n\nBody.",
             "Sure! Here it is:\n\n**Cold brew**\nBody.",
             "Title: \"Cold brew\"\n\nBody.",
+            "\"Cold brew\"\n\nBody.",
             "<<Cold brew>>\n\nBody.",
             "<text>\n# Cold brew\nBody.\n</text>",
         ] {
@@ -132,7 +140,9 @@ mod tests {
                 "{reply}"
             );
         }
-        assert_eq!(section("Body.\n\nMore.", None, ""), (None, "Body.\n\nMore.".into()));
+        for untitled in ["Body.\n\nMore.", "\"Who is there?\"\n\nNobody spoke."] {
+            assert_eq!(section(untitled, None, ""), (None, untitled.into()));
+        }
     }
 
     #[test]
