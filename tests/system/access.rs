@@ -5,7 +5,6 @@ use tonic::Code;
 
 use crate::*;
 
-const ADMIN: &str = "the-first-login-0123456789";
 /// Any token may call these. They tell of no workspace but its own.
 const ABOUT_THE_CALLER: [&str; 4] = ["ListWorkspaces", "ListTokens", "GetOwnToken", "GetStatus"];
 

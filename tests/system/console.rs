@@ -7,7 +7,6 @@ use serde_json::json;
 
 use crate::*;
 
-const ADMIN: &str = "the-first-login-0123456789";
 const SCRIPT: &str = "<script>document.title='run'</script><img src=x onerror=alert(1)>";
 const PAGES: [&str; 16] = [
     "/",

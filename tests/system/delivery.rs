@@ -124,7 +124,7 @@ async fn a_delivery_that_keeps_failing_shows_as_failed_and_can_be_made_again() {
 #[tokio::test]
 async fn a_shared_gateway_sends_nothing_into_its_own_network() {
     let (mut world, receiver) = (world().await, Receiver::start(|_| 200).await);
-    world.set("INKLOOP_ADMIN_TOKEN", "the-first-login-0123456789");
+    world.set("INKLOOP_ADMIN_TOKEN", ADMIN);
     let _up = world.up(&[]).await;
     world.run(&["workspace", "set", "--webhook", &receiver.url]).await.refuses("fetch.allow_hosts");
     world.run(&["workspace", "set", "--webhook", "example.com"]).await.refuses("not a URL");

@@ -44,6 +44,7 @@ mod writing;
 use inkloop_testkit::{Cluster, World};
 use serde_json::Value;
 
+const ADMIN: &str = "the-first-login-0123456789";
 const SHORT: &str = "Write a 120-word post about cold brew";
 const LONG: &str = "Write a 1000-word post about cold brew";
 const NOTES: &str =

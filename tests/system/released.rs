@@ -155,7 +155,7 @@ async fn use_for_a_while(world: &World) -> [String; 2] {
 async fn locked_world() -> World {
     let mut world = world().await;
     for name in ["INKLOOP_ADMIN_TOKEN", "INKLOOP_TOKEN"] {
-        world.set(name, "the-first-login-0123456789");
+        world.set(name, ADMIN);
     }
     world
 }

@@ -120,7 +120,7 @@ async fn jobs_end_while_the_collector_hangs_and_the_probe_port_counts_them() {
     world.set("OTEL_EXPORTER_OTLP_TIMEOUT", "3600000");
     world.set("OTEL_BSP_MAX_QUEUE_SIZE", "2");
     world.set("INKLOOP_PROBE_LISTEN", &probes);
-    world.set("INKLOOP_ADMIN_TOKEN", "the-first-login-0123456789");
+    world.set("INKLOOP_ADMIN_TOKEN", ADMIN);
     world.settings("[prices]\nscripted = { input = 1000000, output = 0 }\n");
     world.model.at("draft", |call| {
         if call.earlier == 0 { Reply::status(503, "busy") } else { Reply::Usual }
@@ -144,10 +144,7 @@ async fn jobs_end_while_the_collector_hangs_and_the_probe_port_counts_them() {
         assert_has(&metrics, line);
     }
     world.http().get("/metrics").await.is(401);
-    assert_has(
-        world.http().with_token("the-first-login-0123456789").get("/metrics").await.text,
-        "inkloop_queue_depth",
-    );
+    assert_has(world.http().with_token(ADMIN).get("/metrics").await.text, "inkloop_queue_depth");
     up.signal(Signal::SIGTERM);
     up.finish().await.exits(0);
 }

@@ -41,9 +41,7 @@ pub fn heading(line: &str) -> String {
     let plain = text::plain(bracketed(line).unwrap_or(line));
     let unlabelled =
         TITLE_LABELS.iter().find_map(|label| plain.strip_prefix(label)).unwrap_or(&plain).trim();
-    let unquoted =
-        unlabelled.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(unlabelled);
-    text::one_line(unquoted, LONGEST_TITLE_CHARACTERS)
+    text::one_line(quoted(unlabelled).unwrap_or(unlabelled), LONGEST_TITLE_CHARACTERS)
 }
 
 /// The reply's body, and the title that it opens with if there is none yet.
@@ -105,10 +103,14 @@ fn bracketed(line: &str) -> Option<&str> {
     line.trim_end().strip_prefix("<<")?.strip_suffix(">>")
 }
 
+fn quoted(line: &str) -> Option<&str> {
+    line.trim_end().strip_prefix('"')?.strip_suffix('"')
+}
+
 /// Unlike speech, it ends without punctuation.
 fn is_quoted_phrase(line: &str) -> bool {
-    let inside = line.trim_end().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inside.is_some_and(|inside| !inside.contains('"') && inside.ends_with(char::is_alphanumeric))
+    quoted(line)
+        .is_some_and(|inside| !inside.contains('"') && inside.ends_with(char::is_alphanumeric))
 }
 
 fn is_title(line: &str) -> bool {
