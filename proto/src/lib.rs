@@ -51,9 +51,23 @@ impl JobState {
         if self.kind.is_empty() { intent } else { &self.kind }
     }
 
-    /// An outage or a spent budget says nothing about how to write, and a trial teaches nothing.
+    /// A trial's job or a comparison: it teaches nothing, and is never listed or delivered.
+    pub fn is_experiment(&self) -> bool {
+        self.trial || self.comparing.is_some()
+    }
+
+    /// The model that writes in place of the usual one, while a comparison runs its loop.
+    pub fn rival_model(&self) -> Option<&str> {
+        let result = self.comparing.as_ref()?.result();
+        Some(&*result.against).filter(|name| !name.is_empty() && result.direct.is_none())
+    }
+
+    /// An outage or a spent budget says nothing about how to write.
     pub fn is_fair_test(&self) -> bool {
-        !self.trial && !self.stopped && self.revision.is_none() && self.degraded.is_empty()
+        !self.is_experiment()
+            && !self.stopped
+            && self.revision.is_none()
+            && self.degraded.is_empty()
     }
 }
 
@@ -138,6 +152,8 @@ macro_rules! always_present {
 }
 
 always_present!(Checkpoint { state: JobState });
+always_present!(Comparing { result: Comparison, brief: Brief });
+always_present!(Side { usage: Usage });
 always_present!(Job { brief: Brief, usage: Usage });
 always_present!(Draft { verification: Verification });
 always_present!(Workspace { rubric: Rubric });

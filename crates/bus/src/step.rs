@@ -142,6 +142,13 @@ impl Step {
         self.state.hints.iter().any(|hint| says(hint) && is_here(hint))
     }
 
+    /// What the job has used so far, for a side of a comparison. Its count starts again.
+    pub fn take_usage(&mut self) -> Usage {
+        let mut usage = self.state.usage.take().unwrap_or_default();
+        usage.add(&std::mem::take(&mut self.meter.usage));
+        usage
+    }
+
     /// Stores a text or message of this job's, and gives its hash.
     pub async fn put_blob(&self, content: &[u8]) -> Result<String, Failure> {
         Ok(self.store().put_blob(&self.state.workspace, &self.state.job_id, content).await?)

@@ -16,10 +16,12 @@ pub mod publish;
 pub mod recent;
 pub mod rubric;
 pub mod secrets;
+pub mod statistics;
 pub mod text;
 
 pub use names::{
-    Citations, Format, Intent, Node, Origin, PatternKind, Role, Service, Signal, Status, Tool,
+    Citations, Format, Intent, Node, Origin, Outcome, PatternKind, Role, Service, Signal, Status,
+    Tool,
 };
 
 /// Compiles a pattern that is written in the source, where a mistake fails the first test.

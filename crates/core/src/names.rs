@@ -34,6 +34,10 @@ names!(
 );
 names!(PatternKind { Chain, Failure, Success });
 
+names!(
+    /// Of a comparison, for the loop.
+    Outcome { Win, Tie, Loss }
+);
 names!(Intent { Article, Report, Answer, Code });
 names!(Status { Queued, Running, Done, NeedsReview, Failed, Cancelled });
 names!(Service { Router, Research, Writer, Evaluator, Memory, Evolution });
@@ -69,6 +73,8 @@ names!(Node {
     Evaluate,
     Review,
     Reflect,
+    Direct,
+    Compare,
 });
 names!(
     /// How a node ended. The graph, never a model, turns it into the next node.
@@ -106,11 +112,11 @@ impl Node {
         match self {
             Self::Route | Self::Recover => Service::Router,
             Self::Recall | Self::Remember => Service::Memory,
-            Self::Plan | Self::Gather | Self::Digest => Service::Research,
+            Self::Plan | Self::Gather | Self::Digest | Self::Direct => Service::Research,
             Self::Outline | Self::Draft | Self::Rewrite => Service::Writer,
             Self::Format | Self::Answer | Self::Code => Service::Writer,
             Self::Precheck | Self::Check | Self::Verify => Service::Evaluator,
-            Self::Evaluate | Self::Review => Service::Evaluator,
+            Self::Evaluate | Self::Review | Self::Compare => Service::Evaluator,
             Self::Reflect => Service::Evolution,
         }
     }
@@ -174,6 +180,7 @@ impl Node {
             Self::Verify => "citations were checked by rules alone",
             Self::Evaluate => "the score comes from rules alone",
             Self::Review => "the code was not reviewed",
+            Self::Direct | Self::Compare => "nothing was compared",
         }
     }
 }

@@ -7,6 +7,9 @@ use crate::{Caller, ModelError};
 pub trait ChatModel: Send + Sync {
     fn profile(&self) -> &Profile;
 
+    /// Asks the provider, once, what `profile` could not know. Free, quick, and never fails.
+    async fn discover(&self) {}
+
     /// Makes one paid call. Retrying is the caller's business.
     async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ModelError>;
 }
@@ -28,6 +31,8 @@ pub struct ChatRequest {
     pub caller: Caller,
     pub system: String,
     pub user: String,
+    /// How much of the start of `user` is the same in the job's other calls, and so worth caching.
+    pub shared_bytes: usize,
     pub output: Output,
     pub max_tokens: u32,
     pub temperature: Option<f32>,

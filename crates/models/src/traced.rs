@@ -30,6 +30,10 @@ impl ChatModel for Traced<dyn ChatModel> {
         self.model.profile()
     }
 
+    async fn discover(&self) {
+        self.model.discover().await;
+    }
+
     async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ModelError> {
         let span = trace::model_call("chat", self.provider, &self.profile().name);
         trace::set(&span, "gen_ai.request.max_tokens", i64::from(request.max_tokens));

@@ -38,9 +38,9 @@ pub async fn count_open(connection: &mut PgConnection) -> Result<u32> {
     Ok(count.fetch_one(connection).await? as u32)
 }
 
-/// A fork or revision of a part is no part itself.
+/// A fork, revision or comparison of a part is no part itself.
 fn sequence(state: &JobState) -> Option<String> {
-    state.sequence().filter(|_| state.lineage.is_empty())
+    state.sequence().filter(|_| state.lineage.is_empty() && !state.is_experiment())
 }
 
 /// A checkpoint with a `not_before` time is held.
@@ -50,9 +50,9 @@ pub async fn insert(
     key: Option<&str>,
 ) -> Result<()> {
     sqlx::query(
-        "INSERT INTO jobs (id, workspace, trace_id, head_id, series, trial, due_ms, held, idempotency_key, status, sweep_at)
-         SELECT *, $9, 'queued', CASE WHEN held THEN 'infinity' ELSE now() + interval '5 seconds' END
-         FROM unnest((SELECT $1::text[]), $2::text[], $3::text[], $4::text[], $5::text[], $6::boolean[], $7::bigint[], $8::boolean[])
+        "INSERT INTO jobs (id, workspace, trace_id, head_id, series, trial, due_ms, held, comparison, idempotency_key, status, sweep_at)
+         SELECT *, $10, 'queued', CASE WHEN held THEN 'infinity' ELSE now() + interval '5 seconds' END
+         FROM unnest((SELECT $1::text[]), $2::text[], $3::text[], $4::text[], $5::text[], $6::boolean[], $7::bigint[], $8::boolean[], $9::boolean[])
               AS new (id, workspace, trace_id, head_id, series, trial, due_ms, held)",
     )
     .bind(column(firsts, |c| &*c.state().job_id))
@@ -60,9 +60,10 @@ pub async fn insert(
     .bind(column(firsts, |c| &*c.state().trace_id))
     .bind(column(firsts, |c| &*c.id))
     .bind(column(firsts, |c| sequence(c.state())))
-    .bind(column(firsts, |c| c.state().trial))
+    .bind(column(firsts, |c| c.state().is_experiment()))
     .bind(column(firsts, |c| c.state().due_ms))
     .bind(column(firsts, |c| c.not_before_ms > 0))
+    .bind(column(firsts, |c| c.state().comparing.is_some()))
     .bind(key)
     .execute(&mut *connection)
     .await?;

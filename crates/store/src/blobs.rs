@@ -111,7 +111,7 @@ impl Store {
         self.message(state, &state.article).await
     }
 
-    async fn message<M: Message + Default>(&self, state: &JobState, hash: &str) -> Result<M> {
+    pub async fn message<M: Message + Default>(&self, state: &JobState, hash: &str) -> Result<M> {
         if hash.is_empty() {
             return Ok(M::default());
         }

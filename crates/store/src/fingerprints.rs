@@ -17,7 +17,7 @@ pub(crate) async fn insert(
     let state = ending.state();
     let is_published =
         flow::leg(state).is_some_and(|leg| leg.intent.parse().is_ok_and(Intent::is_published));
-    if state.trial || !is_published || !flow::status(ending).is_finished() {
+    if state.is_experiment() || !is_published || !flow::status(ending).is_finished() {
         return Ok(());
     }
     let mut hashes: Vec<_> =

@@ -26,7 +26,9 @@ impl Store {
     }
 
     pub async fn remember_length_habit(&self, state: &JobState) -> Result<()> {
-        let Some(habit) = state.habit.as_ref().filter(|_| !state.trial) else { return Ok(()) };
+        let Some(habit) = state.habit.as_ref().filter(|_| !state.is_experiment()) else {
+            return Ok(());
+        };
         sqlx::query("INSERT INTO length_habits (workspace, job_id, model, lang, asked, written) SELECT $1, $2, $3, $4, $5, $6
                      FROM set_config('synchronous_commit', 'off', true) ON CONFLICT DO NOTHING")
             .bind(&state.workspace)

@@ -39,7 +39,7 @@ impl Store {
     /// Up to two ids that start with this text: enough to tell whether it names one job.
     pub async fn find_jobs(&self, workspace: &str, prefix: &str) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
-            "SELECT id FROM jobs WHERE workspace = $1 AND id >= $2 AND id < $2 || '~' AND NOT trial LIMIT 2",
+            "SELECT id FROM jobs WHERE workspace = $1 AND id >= $2 AND id < $2 || '~' AND (comparison OR NOT trial) LIMIT 2",
         );
         Ok(query.bind(workspace).bind(prefix).fetch_all(&self.pool).await?)
     }

@@ -16,7 +16,10 @@ pub(crate) async fn insert(
     article: &Article,
 ) -> Result<()> {
     let state = ending.state();
-    if state.trial || state.revision.is_some() || flow::status(ending) == Status::Cancelled {
+    if state.is_experiment()
+        || state.revision.is_some()
+        || flow::status(ending) == Status::Cancelled
+    {
         return Ok(());
     }
     let (mut gates, mut faults) = (BTreeSet::new(), BTreeSet::new());

@@ -3,6 +3,7 @@
 mod any_text;
 mod check;
 mod citations;
+mod compare;
 mod evaluate;
 mod gates;
 mod judge;
@@ -49,6 +50,7 @@ impl Handler for Evaluator {
             Node::Check => check::check(step).await,
             Node::Verify => verify::verify(step).await,
             Node::Evaluate | Node::Review => evaluate::evaluate(step, node).await,
+            Node::Compare => compare::compare(step).await,
             other => Err(Failure::misrouted(other)),
         };
         signal.map(Event::Done)

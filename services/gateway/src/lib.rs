@@ -37,6 +37,8 @@ pub struct Options {
     pub keeper: inkloop_keeper::Options,
     /// A model without a price, which makes a money budget meaningless.
     pub unpriced_model: Option<String>,
+    /// The names that the settings give their models.
+    pub models: Vec<String>,
     /// The services without which the system is not ready.
     pub expected: Vec<Service>,
     /// Jaeger's pages, for the console to link to.

@@ -170,7 +170,7 @@ impl Handler for Memory {
     async fn run(&self, node: Node, step: &mut Step) -> std::result::Result<Event, Failure> {
         let done = match node {
             Node::Recall => self.recall_for(step).await,
-            Node::Remember if step.state.trial => Ok(()),
+            Node::Remember if step.state.is_experiment() => Ok(()),
             Node::Remember => self.remember(step).await,
             other => return Err(Failure::misrouted(other)),
         };

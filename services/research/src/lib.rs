@@ -2,6 +2,7 @@
 
 mod cache;
 mod digest;
+mod direct;
 mod gather;
 mod plan;
 mod read;
@@ -39,6 +40,7 @@ impl Handler for Research {
             Node::Plan => self.plan(step).await,
             Node::Gather => self.gather(step).await,
             Node::Digest => digest::digest(step).await,
+            Node::Direct => self.direct(step).await,
             other => Err(Failure::misrouted(other)),
         };
         signal.map(Event::Done)

@@ -127,6 +127,7 @@ fn structured(properties: Value) -> Output {
 fn request(user: String, output: Output, max_tokens: u32) -> ChatRequest {
     ChatRequest {
         caller: Caller::default(),
+        shared_bytes: 0,
         system: SYSTEM.into(),
         user,
         output,

@@ -79,6 +79,7 @@ pub async fn real(folder: &Path) {
     for case in english.skip(1).step_by(2) {
         let request = ChatRequest {
             caller: Caller { job: "none".into(), node: "benchmark".into() },
+            shared_bytes: 0,
             system: "You are a helpful writer.".into(),
             user: case.prompt.clone(),
             output: Output::Prose { words: None },

@@ -39,6 +39,7 @@ impl Fixture {
 fn request(user: &str) -> ChatRequest {
     ChatRequest {
         caller: Caller::default(),
+        shared_bytes: 0,
         system: "Write.".into(),
         user: user.into(),
         output: Output::Prose { words: Some(500) },

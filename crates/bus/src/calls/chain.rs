@@ -1,6 +1,6 @@
 //! The chain of models for each role, and the choice of one that is fit to call.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use inkloop_core::{
     Role,
@@ -65,14 +65,25 @@ pub struct Models {
     write: Chain,
     judge: Chain,
     reflect: Chain,
+    /// Every model in the settings, for comparisons.
+    named: BTreeMap<String, Arc<Provider>>,
 }
 
 impl Models {
     /// A role without a chain of its own uses the writer's. `None` if that is empty.
-    pub fn new(write: Chain, judge: Chain, reflect: Chain) -> Option<Self> {
+    pub fn new(
+        write: Chain,
+        judge: Chain,
+        reflect: Chain,
+        named: BTreeMap<String, Arc<Provider>>,
+    ) -> Option<Self> {
         let or_write = |chain: Chain| if chain.is_empty() { write.clone() } else { chain };
         let (judge, reflect) = (or_write(judge), or_write(reflect));
-        (!write.is_empty()).then_some(Self { write, judge, reflect })
+        (!write.is_empty()).then_some(Self { write, judge, reflect, named })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.named.keys().cloned().collect()
     }
 
     /// The first model without a price, which a money budget could not count.
@@ -98,8 +109,16 @@ fn probe_interval(health: Health) -> Duration {
 }
 
 impl Step {
+    fn chain(&self, role: Role) -> &[Arc<Provider>] {
+        let models = &self.runtime.models;
+        let rival = self.state.rival_model().filter(|_| role == Role::Write);
+        rival
+            .and_then(|name| models.named.get(name))
+            .map_or(models.chain(role), std::slice::from_ref)
+    }
+
     pub(super) fn provider(&self, role: Role, option: u32) -> &Arc<Provider> {
-        let chain = self.runtime.models.chain(role);
+        let chain = self.chain(role);
         let ordered = self.in_order(chain, |provider| provider.model.profile().name.clone());
         ordered[(option as usize).min(chain.len() - 1)]
     }
@@ -111,7 +130,7 @@ impl Step {
         request: &mut ChatRequest,
         unpaid: &mut Unpaid<'_>,
     ) -> Result<(Arc<Provider>, ChatReply), Failure> {
-        let options = self.runtime.models.chain(role).len() as u32;
+        let options = self.chain(role).len() as u32;
         let mut option = self
             .meter
             .chain

@@ -142,6 +142,7 @@ impl Step {
         let (system, user) = self.render(role, prompt).await?;
         Ok(ChatRequest {
             caller: self.caller(),
+            shared_bytes: 0,
             system,
             user,
             output,

@@ -84,7 +84,8 @@ impl Step {
                 .render(&self.state.cursor().graph, name, &values)
                 .map_err(|error| Failure::new(Cause::Permanent, error))
         };
-        Ok((render(&format!("system.{role}"))?, render(prompt.name)?))
+        let system = render(&format!("system.{}", prompt.name));
+        Ok((system.or_else(|_| render(&format!("system.{role}")))?, render(prompt.name)?))
     }
 }
 

@@ -78,6 +78,10 @@ impl Worker {
             };
         let skipped_a_provider = charge(&mut state, &step.meter);
 
+        if let Some(comparing) = &mut state.comparing {
+            comparing.ms += started.elapsed().as_millis() as u64;
+        }
+
         let Move { step: mut record, delay } =
             flow::advance(&playbook, &mut state, head.position, event);
         record.ms = started.elapsed().as_millis() as u32;

@@ -8,7 +8,7 @@ use inkloop_telemetry::metrics;
 pub fn measure(checkpoint: &Checkpoint) {
     checkpoint.step.iter().for_each(metrics::step);
     let state = checkpoint.state();
-    if !state.ending.is_empty() && !state.trial {
+    if !state.ending.is_empty() && !state.is_experiment() {
         let intent = flow::leg(state).map_or("", |leg| &leg.intent);
         metrics::ending(&state.ending, intent, article::score(state).map(|score| score.total));
     }
@@ -17,7 +17,8 @@ pub fn measure(checkpoint: &Checkpoint) {
 /// A step that goes well writes nothing.
 pub async fn observe(store: &Store, before: &Checkpoint, after: &Checkpoint) -> Result<()> {
     let state = before.state();
-    let Some(step) = after.step.as_ref().filter(|step| !step.model.is_empty() && !state.trial)
+    let Some(step) =
+        after.step.as_ref().filter(|step| !step.model.is_empty() && !state.is_experiment())
     else {
         return Ok(());
     };

@@ -49,6 +49,8 @@ pub enum Command {
     Write(Write),
     /// Queue a job, or a calendar of them, and print the ids
     Submit(Submit),
+    /// Write a brief through the loop and by one direct prompt, and have the two judged blind
+    Compare(Compare),
     /// Change a finished job's text as an editor asks, and check it again
     Revise(Revise),
     /// Say what an editor or readers made of a job, so that the next is better

@@ -129,6 +129,27 @@ pub struct Submit {
     pub dry_run: bool,
 }
 
+#[derive(Args)]
+pub struct Compare {
+    /// What to write; - reads it from standard input
+    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
+    pub brief: Option<OsString>,
+    /// A file with a row for each brief, as for `submit`. Its dates are ignored
+    #[arg(long, value_name = "FILE")]
+    pub batch: Option<PathBuf>,
+    /// In place of the direct prompt, the loop with this model of the settings as its writer
+    #[arg(long, value_name = "MODEL")]
+    pub against: Option<String>,
+    #[command(flatten)]
+    pub order: Order,
+    /// Sending the same key again gives the same comparisons, and pays for none twice
+    #[arg(long, value_name = "IDEMPOTENCY_KEY")]
+    pub key: Option<String>,
+    /// Write the report to a file, as JSON
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum DateOrder {
     /// The day comes first

@@ -201,6 +201,7 @@ pub async fn try_model(
 ) -> std::result::Result<(), ModelError> {
     let request = ChatRequest {
         caller: caller(command),
+        shared_bytes: 0,
         system: "You are being tested.".into(),
         user: "Say hello in 2 words.".into(),
         output: Output::Prose { words: Some(2) },

@@ -1,5 +1,6 @@
 //! What each command does.
 
+mod compare;
 mod doctor;
 mod download;
 mod export;
@@ -41,6 +42,7 @@ pub async fn run(Cli { command, common }: Cli) -> Result {
         Command::Init(args) => init::run(args, settings).await,
         Command::Write(args) => write::write(args, settings, common).await,
         Command::Submit(args) => submit::run(args, settings, common).await,
+        Command::Compare(args) => compare::run(args, settings, common).await,
         Command::Revise(args) => write::revise(args, settings, common).await,
         Command::Score(args) => score::run(args, settings, common).await,
         Command::Feedback(args) => {

@@ -116,6 +116,14 @@ pub fn details(job: &Job) {
     if !job.text.is_empty() {
         output::line(format_args!("\n{}", job.text));
     }
+    if let Some(comparison) = &job.comparison {
+        let other = comparison.direct.as_ref().map_or("", |side| &side.text);
+        output::line(format_args!("\n--- compared with ---\n\n{other}\n"));
+        field("the loop", &comparison.outcome);
+        for (label, reasons) in ["as A", "as B"].iter().zip(&comparison.reasons) {
+            field(label, reasons);
+        }
+    }
 }
 
 pub fn score(score: &Score) {

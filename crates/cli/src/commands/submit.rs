@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::{connected, jobs, report};
 use crate::{
-    args::{self, Common, Submit},
+    args::{self, Common, Order, Submit},
     exit::{Exit, Result},
     inputs, output,
     settings::Settings,
@@ -59,16 +59,13 @@ pub async fn run(args: Submit, settings: &Settings, common: &Common) -> Result {
 async fn batch(
     path: &Path,
     args: Submit,
-    mut options: Options,
+    options: Options,
     settings: &Settings,
     common: &Common,
 ) -> Result {
     let Submit { order, prune, wait, strict, dry_run, .. } = args;
-    let usual = &mut options.usual;
-    (usual.brief, usual.budget) = (inputs::asked(&order), inputs::budget(&order.limits)?);
-    usual.layout = inputs::layout(order.layout, None)?;
-    usual.sources = order.sources.iter().map(|path| path.to_string_lossy().into_owned()).collect();
-    let request = SubmitBatchRequest { prune, ..read(path, &options)? };
+    let now = options.now.timestamp();
+    let request = SubmitBatchRequest { prune, ..read(path, order, options)? };
     if dry_run {
         show(&request.rows, common.json);
         return Ok(());
@@ -76,7 +73,7 @@ async fn batch(
     connected(settings, common, async |session| {
         session.warn_if_settings_differ();
         let taken = session.jobs().submit_batch(request).await?.into_inner();
-        sum_up(&taken, prune, options.now.timestamp());
+        sum_up(&taken, prune, now);
         let mut jobs: Vec<_> = taken.results.into_iter().filter_map(|result| result.job).collect();
         if !common.json {
             jobs.iter().for_each(|job| output::line(&job.id));
@@ -94,7 +91,12 @@ async fn batch(
     .await
 }
 
-fn read(path: &Path, options: &Options) -> Result<SubmitBatchRequest> {
+/// The order fills what a row leaves empty.
+pub fn read(path: &Path, order: Order, mut options: Options) -> Result<SubmitBatchRequest> {
+    let usual = &mut options.usual;
+    (usual.brief, usual.budget) = (inputs::asked(&order), inputs::budget(&order.limits)?);
+    usual.layout = inputs::layout(order.layout, None)?;
+    usual.sources = order.sources.iter().map(|path| path.to_string_lossy().into_owned()).collect();
     let refuse = |problems: Vec<Problem>| {
         for problem in problems.iter().take(PROBLEMS_SHOWN) {
             output::note(format_args!("error: {}: {problem}", path.display()));
@@ -106,7 +108,7 @@ fn read(path: &Path, options: &Options) -> Result<SubmitBatchRequest> {
     };
     let name = inputs::file_name(path);
     let calendar =
-        inkloop_calendar::read(&name, &inputs::file_or_input(path)?, options).map_err(refuse)?;
+        inkloop_calendar::read(&name, &inputs::file_or_input(path)?, &options).map_err(refuse)?;
     if !calendar.ignored.is_empty() {
         output::warn(format_args!("ignored columns: {}", calendar.ignored.join(", ")));
     }

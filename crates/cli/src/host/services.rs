@@ -96,6 +96,7 @@ impl<'a> Services<'a> {
                 .settings
                 .keeper(address.filter(|it| it.port() != 0).unwrap_or(USUAL_ADDRESS))?,
             unpriced_model: self.providers.models.unpriced().map(str::to_owned),
+            models: self.providers.models.names(),
             jaeger_url: self.settings.values.jaeger_url.clone(),
             access,
             expected,

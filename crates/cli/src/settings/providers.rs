@@ -20,7 +20,7 @@ use crate::exit::{Exit, Result};
 
 /// From one process to one provider, unless `limits.slots` asks for another number.
 const CALLS_AT_ONCE: u32 = 8;
-const REMOTE_TIMEOUT_SECONDS: u32 = 120;
+const REMOTE_TIMEOUT_SECONDS: u32 = 300;
 const BUILT_IN_TIMEOUT_SECONDS: u32 = 1200;
 
 pub struct Providers {
@@ -53,16 +53,7 @@ impl Providers {
         }
 
         let mut built_in_writers = Vec::new();
-        let mut built = BTreeMap::new();
-        for name in write.iter().chain(&values.roles.judge).chain(&values.roles.reflect) {
-            if built.contains_key(name) {
-                continue;
-            }
-            let entry = entries.get(name).ok_or_else(|| {
-                Exit::usage(format!(
-                    "[roles] names `{name}`, which is not defined; add [models.{name}]"
-                ))
-            })?;
+        let mut build = |name: &str, entry: &Model| -> Result<Arc<Provider>> {
             let (model, timeout): (Arc<dyn ChatModel>, _) = if entry.url.is_some() {
                 (remote_model(name, entry)?, REMOTE_TIMEOUT_SECONDS)
             } else {
@@ -71,22 +62,33 @@ impl Providers {
                 (writer, BUILT_IN_TIMEOUT_SECONDS)
             };
             let price = values.prices.get(&model.profile().name).copied();
-            let timeout =
-                Duration::from_secs(entry.timeout_seconds.map_or(timeout, u32::from).into());
-            built.insert(
-                name,
-                Arc::new(Provider::new(
-                    Arc::new(Traced::new(model, entry.url.as_deref())),
-                    price,
-                    timeout,
-                    entry.max_concurrent.map(|most| most.get().into()),
-                    values.limits.slots.map_or(CALLS_AT_ONCE, |slots| slots.get().into()),
-                )),
-            );
+            Ok(Arc::new(Provider::new(
+                Arc::new(Traced::new(model, entry.url.as_deref())),
+                price,
+                Duration::from_secs(entry.timeout_seconds.map_or(timeout, u32::from).into()),
+                entry.max_concurrent.map(|most| most.get().into()),
+                values.limits.slots.map_or(CALLS_AT_ONCE, |slots| slots.get().into()),
+            )))
+        };
+        let used: Vec<_> =
+            write.iter().chain(&values.roles.judge).chain(&values.roles.reflect).collect();
+        if let Some(name) = used.iter().find(|name| !entries.contains_key(**name)) {
+            return Err(Exit::usage(format!(
+                "[roles] names `{name}`, which is not defined; add [models.{name}]"
+            )));
         }
-        let chain = |names: &[String]| names.iter().map(|name| built[name].clone()).collect();
-        let models =
-            Models::new(chain(&write), chain(&values.roles.judge), chain(&values.roles.reflect));
+        let mut built = BTreeMap::new();
+        for (name, entry) in &entries {
+            match build(name, entry) {
+                Ok(provider) => drop(built.insert(name.clone(), provider)),
+                Err(error) if used.contains(&name) => return Err(error),
+                // A model that has no role must not keep the others from working.
+                Err(_) => {}
+            }
+        }
+        let [write, judge, reflect] = [&write, &values.roles.judge, &values.roles.reflect]
+            .map(|names| names.iter().map(|name| built[name].clone()).collect());
+        let models = Models::new(write, judge, reflect, built);
 
         let entry = values.embedder.as_model();
         let (embedder, built_in_embedder): (Arc<dyn Embedder>, _) = if entry.url.is_some() {

@@ -114,6 +114,11 @@ pub fn has_enough_sources(state: &JobState) -> bool {
     state.research().sources >= 2 || state.research().passages >= 3
 }
 
+/// The text as a blind judge sees it.
+pub fn unmarked(article: &Article) -> String {
+    marks::replace(&article.body, |_| String::new())
+}
+
 /// With an editor's text in place of its own, and the citations which that still has.
 pub fn as_edited(article: Article, edited: String) -> Article {
     let mut cited = Vec::new();

@@ -36,7 +36,7 @@ pub enum Fault {
 pub fn check(sentence: &str, passages: &[&str]) -> Vec<Fault> {
     let stated = Facts::of(sentence);
     // Most sentences state no figure, and then the passages need not be read for any.
-    let known = std::cell::LazyCell::new(|| Facts::of(&passages.join("\n;\n")));
+    let known = std::cell::LazyCell::new(|| Facts::in_all(passages));
     let dates =
         stated.dates.iter().filter(|date| date.is_claim && !support::has_date(&known, date));
     let figures = stated
@@ -59,6 +59,14 @@ pub fn statistics(sentence: &str) -> Vec<String> {
     distinct(found.map(|figure| stated.text.spelling(&figure.span)))
 }
 
+/// The statistics of a text that none of the passages contains.
+pub fn unstated(text: &str, passages: &[&str]) -> Vec<String> {
+    let (stated, known) = (Facts::of(text), std::cell::LazyCell::new(|| Facts::in_all(passages)));
+    let statistics = stated.figures.iter().filter(|figure| figure.is_statistic());
+    let missing = statistics.filter(|figure| !support::has_figure(&known, figure));
+    distinct(missing.map(|figure| stated.text.spelling(&figure.span)))
+}
+
 struct Facts {
     text: Text,
     dates: Vec<Date>,
@@ -66,6 +74,10 @@ struct Facts {
 }
 
 impl Facts {
+    fn in_all(passages: &[&str]) -> Self {
+        Self::of(&passages.join("\n;\n"))
+    }
+
     fn of(source: &str) -> Self {
         let mut text = Text::new(source);
         let dates = dates::take(&mut text);

@@ -2,11 +2,11 @@
 
 use inkloop_proto::{Cursor, Draft, JobState, Leg, Revision};
 
-use super::verdict;
+use super::{comparison, verdict};
 use crate::{
     Signal, article,
     graph::{END, Vertex},
-    playbook::{FINISH, INTAKE, Playbook, REVISE},
+    playbook::{COMPARE, FINISH, INTAKE, Playbook, REVISE},
 };
 
 /// Where the job stands.
@@ -92,8 +92,11 @@ pub(super) fn enter<'a>(playbook: &'a Playbook, state: &mut JobState, mut name: 
 
 fn leave(playbook: &Playbook, state: &mut JobState) {
     let left = state.cursor().graph.clone();
-    if left == FINISH {
-        return verdict::conclude(state);
+    match &*left {
+        FINISH if state.comparing.is_some() => return comparison::after_loop(playbook, state),
+        FINISH => return verdict::conclude(state),
+        COMPARE => return comparison::conclude(state),
+        _ => {}
     }
     let intents = state.route().legs.iter().map(|leg| leg.intent.clone()).collect();
     let Cursor { pending, .. } = state.cursor.get_or_insert_default();

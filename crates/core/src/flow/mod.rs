@@ -1,5 +1,6 @@
 //! The one transition function: (playbook, checkpoint, event) to the next checkpoint.
 
+mod comparison;
 mod cursor;
 mod ladder;
 mod verdict;
@@ -13,7 +14,7 @@ pub use verdict::{is_better, merit, passes};
 use crate::{
     Node, Signal, Status,
     graph::Vertex,
-    playbook::{FINISH, Playbook},
+    playbook::{COMPARE, FINISH, Playbook},
 };
 use ladder::Rung;
 
@@ -54,7 +55,7 @@ pub fn status(checkpoint: &Checkpoint) -> Status {
 
 /// Wrapping up is never late.
 pub fn deadline_ms(state: &JobState) -> Option<i64> {
-    state.deadline_ms.filter(|_| state.cursor().graph != FINISH)
+    state.deadline_ms.filter(|_| ![FINISH, COMPARE].contains(&&*state.cursor().graph))
 }
 
 /// Applies an event to the state of the checkpoint at `position`. Reads no clock, network or store.
@@ -165,6 +166,9 @@ fn fail(state: &mut JobState, position: u32, message: &str) {
 fn stop(playbook: &Playbook, state: &mut JobState, vertex: &Vertex, position: u32, message: &str) {
     if state.cursor().graph == FINISH {
         return cursor::enter(playbook, state, &vertex.failure);
+    }
+    if state.cursor().graph == COMPARE {
+        return fail(state, position, message);
     }
     state.stopped = true;
     state.error = message.to_owned();

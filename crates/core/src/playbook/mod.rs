@@ -24,6 +24,7 @@ pub const FORMAT: u32 = 1;
 pub const INTAKE: &str = "intake";
 pub const REVISE: &str = "revise";
 pub const FINISH: &str = "finish";
+pub const COMPARE: &str = "compare";
 /// How a job's error tells that the playbook, and no outage, was at fault.
 pub const WRONG_PROMPT: &str = "a prompt in the playbook is wrong";
 
@@ -154,11 +155,21 @@ impl Playbook {
         for (name, text) in lacking.chain(&document.prompts) {
             templates.add_template_owned(name.clone(), text.clone())?;
         }
+        for (name, text) in
+            prompt_files!["part.order", "direct", "system.direct", "compare", "system.compare"]
+        {
+            templates.add_template(name, text)?;
+        }
         Ok(Self { document, templates })
     }
 
     pub fn graph(&self, name: &str) -> Option<&Graph> {
-        self.document.graphs.get(name)
+        // No workspace can change how it is measured.
+        static MEASURE: LazyLock<Graph> = LazyLock::new(|| {
+            serde_norway::from_str(include_str!("../../playbook/compare.yaml"))
+                .expect("a test runs a comparison")
+        });
+        if name == COMPARE { Some(&MEASURE) } else { self.document.graphs.get(name) }
     }
 
     pub fn document(&self) -> &Document {

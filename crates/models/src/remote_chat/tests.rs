@@ -15,6 +15,7 @@ const TRANSIENT: ModelErrorKind = ModelErrorKind::Transient { retry_after: None 
 fn prose() -> ChatRequest {
     ChatRequest {
         caller: Caller { job: "job-1".into(), node: "draft".into() },
+        shared_bytes: 0,
         system: "Be brief.".into(),
         user: "Tea, in 50 words".into(),
         output: Output::Prose { words: Some(50) },

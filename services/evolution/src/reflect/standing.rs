@@ -32,7 +32,7 @@ struct Found {
 pub async fn orders(step: &mut Step) -> Result<Vec<String>, Failure> {
     let state = &step.state;
     // The built-in model cannot tell a convention from a topic.
-    if state.trial || state.stopped || step.profile(Role::Reflect).built_in {
+    if state.is_experiment() || state.stopped || step.profile(Role::Reflect).built_in {
         return Ok(Vec::new());
     }
     let said =

@@ -106,7 +106,7 @@ impl Evolution {
     /// They hold copies of briefs and sources, which must not outlive the jobs that they came from.
     pub(super) async fn erase_spent_jobs(&self, workspace: &str) -> Result<()> {
         let spent = sqlx::query_scalar(
-            "SELECT id FROM jobs WHERE workspace = $1 AND trial AND id NOT IN (
+            "SELECT id FROM jobs WHERE workspace = $1 AND trial AND NOT comparison AND id NOT IN (
                  SELECT unnest(p.jobs) FROM pairs p JOIN trials t ON t.id = p.trial WHERE t.workspace = $1 AND t.status = 'running' AND p.merits IS NULL)",
         );
         let spent: Vec<String> = spent.bind(workspace).fetch_all(self.store().pool()).await?;

@@ -127,6 +127,7 @@ impl Gateway {
         }
         let head = self.record(id).await?.head;
         inkloop_store::check_known(&head).or_status()?;
+        super::compare::refuse_comparison(head.state())?;
         let status = flow::status(&head);
         let Some(draft) = article::current_draft(head.state()).filter(|_| status.is_finished())
         else {

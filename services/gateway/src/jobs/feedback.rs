@@ -61,6 +61,7 @@ impl Gateway {
         let mut request = checked(request).map_err(invalid)?;
         request.id = self.job_id(&request.workspace, &request.id).await?;
         let (job, workspace) = (self.record(&request.id).await?, request.workspace.clone());
+        super::compare::refuse_comparison(job.head.state())?;
         let status = flow::status(&job.head);
         if !status.is_finished() {
             return Err(Status::failed_precondition(format!(

@@ -65,18 +65,27 @@ impl Gateway {
         request: SubmitJobRequest,
         traceparent: String,
     ) -> Result<Job> {
-        let SubmitJobRequest { brief, idempotency_key, workspace, sources, budget, layout, due_at } =
-            request;
+        let SubmitJobRequest {
+            brief,
+            idempotency_key,
+            workspace,
+            sources,
+            budget,
+            layout,
+            due_at,
+            compare,
+        } = request;
         let workspace = self.workspace(&workspace).await?;
         let (order, due_ms) =
             (self.order(brief, budget, layout).await?, time_ms("due_at", &due_at)?);
         check_key(&idempotency_key)?;
+        let comparing = compare.map(|with| self.comparing(with, order.brief())).transpose()?;
         let (sources, texts) = uploads::read_sources(sources).await?;
         let terms = Terms::current(self.store(), workspace).await.or_status()?;
         let trace_id = trace::trace_id(&traceparent);
         let (trace_id, traceparent) = trace_id.map(|id| (id, traceparent)).unwrap_or_default();
         let first = terms.begin(
-            &JobState { sources, due_ms, trace_id, traceparent, ..order },
+            &JobState { sources, due_ms, trace_id, traceparent, comparing, ..order },
             due_ms.unwrap_or_default(),
         );
         let key = Some(&*idempotency_key).filter(|key| !key.is_empty());

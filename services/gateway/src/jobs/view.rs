@@ -138,6 +138,7 @@ impl Gateway {
             due_at: state.due_ms.map(clock::rfc3339).unwrap_or_default(),
             calendar: state.calendar.clone(),
             schedule: state.schedule,
+            comparison: self.comparison(state).await?,
             ..Job::default()
         })
     }
