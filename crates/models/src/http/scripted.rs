@@ -35,13 +35,14 @@ pub struct Provider {
 }
 
 impl Provider {
-    /// Serves until the test's runtime ends.
+    /// Serves until the test's runtime ends. The script gets the body, or the path of a GET.
     pub async fn start(script: impl Fn(&Value) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
         let received = Arc::new(Mutex::new(Vec::new()));
         let (log, script) = (Arc::clone(&received), Arc::new(script));
-        let handler = move |uri: Uri, headers: HeaderMap, Json(body): Json<Value>| async move {
+        let handler = move |uri: Uri, headers: HeaderMap, body: Option<Json<Value>>| async move {
+            let body = body.map_or_else(|| uri.path().into(), |Json(body)| body);
             let response = script(&body);
             log.lock().unwrap().push(Received { uri: uri.to_string(), headers, body });
             response

@@ -65,9 +65,8 @@ impl Server {
         body: Value,
         caller: &Caller,
     ) -> Result<Answer, ModelError> {
-        let mut url = self.base.clone();
-        url.set_path(&format!("{}/{operation}", self.base.path().trim_end_matches('/')));
-        let request = self.client()?.post(url).headers(self.headers(api, caller)).json(&body);
+        let headers = self.headers(api, Some(caller));
+        let request = self.client()?.post(self.url(operation)).headers(headers).json(&body);
         // A thousand calls may be waiting for their answers.
         drop(body);
         let response = request.send().await.map_err(|error| self.broken(error))?;
@@ -88,6 +87,13 @@ impl Server {
         }
         json.map(Answer::Json)
             .ok_or_else(|| self.garbled("is not JSON", &String::from_utf8_lossy(&body)))
+    }
+
+    /// For what is only nice to know: any failure is `None`.
+    pub async fn get(&self, api: Api, operation: &str) -> Option<Value> {
+        let request = self.client().ok()?.get(self.url(operation)).headers(self.headers(api, None));
+        let response = request.send().await.ok().filter(|it| it.status().is_success())?;
+        parse_body(&self.read(response).await.ok()?)
     }
 
     /// Bounds a whole call, which a read timeout would not: a trickle keeps resetting that.
@@ -131,6 +137,12 @@ impl Server {
         self.error(TRANSIENT, &format!("sent a reply that {fault}"), words, &remedy)
     }
 
+    fn url(&self, operation: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!("{}/{operation}", self.base.path().trim_end_matches('/')));
+        url
+    }
+
     fn client(&self) -> Result<&Client, ModelError> {
         let built = self.client.get_or_init(|| {
             // A followed redirect would carry the key or the prompt to wherever it points.
@@ -150,7 +162,7 @@ impl Server {
         })
     }
 
-    fn headers(&self, api: Api, caller: &Caller) -> HeaderMap {
+    fn headers(&self, api: Api, caller: Option<&Caller>) -> HeaderMap {
         let mut headers = HeaderMap::new();
         let mut set = |name: &'static str, text: &str, sensitive: bool| {
             let printable: String = text.chars().filter(|c| (' '..='~').contains(c)).collect();
@@ -159,8 +171,10 @@ impl Server {
                 headers.insert(name, value);
             }
         };
-        set("x-inkloop-job", &caller.job, false);
-        set("x-inkloop-node", &caller.node, false);
+        if let Some(caller) = caller {
+            set("x-inkloop-job", &caller.job, false);
+            set("x-inkloop-node", &caller.node, false);
+        }
         if let Some(parent) = trace::current() {
             set(trace::HEADER, &parent, false);
         }

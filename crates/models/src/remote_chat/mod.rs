@@ -1,6 +1,8 @@
 //! A chat model behind an OpenAI-compatible or Anthropic Messages API.
 
+mod context;
 mod dialect;
+mod families;
 mod reasoning;
 mod reply;
 mod request;
@@ -14,17 +16,19 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use self::context::Context;
 use self::dialect::Dialect;
 use self::reply::RawReply;
 use self::request::Prompt;
-use crate::http::{Answer, Endpoint, Server, Vendor};
+use crate::http::{Answer, Endpoint, Server};
 use crate::{ChatModel, ChatReply, ChatRequest, Finish, ModelError, ModelErrorKind, Profile};
 
 #[derive(Clone, Debug, Default)]
 pub struct ChatOptions {
     /// Unset: Anthropic's for `api.anthropic.com`, else OpenAI's.
     pub api: Option<Api>,
-    /// Unset: 4,096 on Ollama's port, since it cuts longer prompts silently, else 32,000.
+    /// Unset: what the provider states, else a guess from the model's name, else 32,000.
+    /// On Ollama's port the guess is 4,096, since it cuts longer prompts silently.
     pub context_tokens: Option<u32>,
     /// The first way of asking for JSON to try.
     pub json: Option<JsonMode>,
@@ -67,20 +71,14 @@ pub fn remote_chat(
         let message = format!("extra_body of {} cannot set `{field}`; remove it", server.label());
         return Err(ModelError::new(ModelErrorKind::Unusable, message));
     }
-    let usual_context = if server.vendor == Vendor::Ollama { 4096 } else { 32_000 };
-    let profile = Profile {
-        name: server.model.clone(),
-        provider: server.label(),
-        context_tokens: options.context_tokens.unwrap_or(usual_context),
-        built_in: false,
-    };
+    let context = Context::new(&server, options.context_tokens);
     let dialect = Mutex::new(Dialect::new(server.vendor, &options));
-    Ok(Arc::new(RemoteChat { server, profile, dialect, extra_body: options.extra_body }))
+    Ok(Arc::new(RemoteChat { server, context, dialect, extra_body: options.extra_body }))
 }
 
 struct RemoteChat {
     server: Server,
-    profile: Profile,
+    context: Context,
     dialect: Mutex<Dialect>,
     extra_body: Map<String, Value>,
 }
@@ -88,7 +86,12 @@ struct RemoteChat {
 #[async_trait::async_trait]
 impl ChatModel for RemoteChat {
     fn profile(&self) -> &Profile {
-        &self.profile
+        self.context.profile()
+    }
+
+    async fn discover(&self) {
+        let api = self.known_dialect().api;
+        self.context.discover(&self.server, api).await;
     }
 
     async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ModelError> {
@@ -106,7 +109,7 @@ impl RemoteChat {
         };
         let mut adaptations = 0;
         loop {
-            let prompt = Prompt::new(request, dialect, self.profile.context_tokens);
+            let prompt = Prompt::new(request, dialect, self.profile().context_tokens);
             let body = prompt.body(&self.server, &self.extra_body);
             let answer = self.server.post(dialect.api, operation, body, &request.caller).await?;
             let refusal = match answer {
