@@ -44,7 +44,8 @@ pub struct ChatRequest {
 pub enum Output {
     /// The prompt states the length too; a model that decodes locally can hold itself to it.
     Prose { words: Option<u32> },
-    /// JSON to a schema. With `plain`, the schema goes in the prompt and is not enforced.
+    /// JSON to a schema. `plain` tries the other way: the schema goes in the prompt and is not
+    /// enforced, unless it went there anyway to keep a provider's cache, and then it is enforced.
     Structured { name: String, schema: serde_json::Value, plain: bool },
 }
 

@@ -2,8 +2,8 @@
 
 use super::request::Prompt;
 use super::schema::{BOUNDS, Bounds};
-use super::{Api, ChatOptions, JsonMode};
-use crate::http::{Refusal, Vendor};
+use super::{Api, ChatOptions, JsonMode, cache};
+use crate::http::{Refusal, Server, Vendor};
 
 const FIRST_REASONING_TOKENS: u32 = 4096;
 const MOST_REASONING_TOKENS: u32 = 32_768;
@@ -46,6 +46,9 @@ pub struct Dialect {
     pub takes_temperature: bool,
     pub takes_system_role: bool,
     pub must_disable_thinking: bool,
+    pub takes_breakpoint: bool,
+    /// An enforced schema goes before the prompt, so that each new one misses the cache.
+    pub schema_spoils_cache: bool,
     prefers_completion_tokens: bool,
     swapped_cap_field: bool,
     /// One schema was at fault, which says nothing about the next.
@@ -53,7 +56,8 @@ pub struct Dialect {
 }
 
 impl Dialect {
-    pub fn new(vendor: Vendor, options: &ChatOptions) -> Self {
+    pub fn new(server: &Server, options: &ChatOptions) -> Self {
+        let vendor = server.vendor;
         let usual_api = if vendor == Vendor::Anthropic { Api::Anthropic } else { Api::OpenAi };
         let api = options.api.unwrap_or(usual_api);
         Self {
@@ -69,6 +73,14 @@ impl Dialect {
             takes_temperature: true,
             takes_system_role: true,
             must_disable_thinking: false,
+            takes_breakpoint: api == Api::Anthropic
+                || (vendor == Vendor::OpenAi && cache::needs_breakpoint(&server.model)),
+            // Whoever set `json` has chosen already.
+            schema_spoils_cache: options.json.is_none()
+                && matches!(
+                    (api, vendor),
+                    (Api::OpenAi, Vendor::OpenAi) | (Api::Anthropic, Vendor::Anthropic)
+                ),
             // Elsewhere the old name is the safe one: Ollama ignores the new one without a word.
             prefers_completion_tokens: vendor == Vendor::OpenAi,
             swapped_cap_field: false,
@@ -93,7 +105,9 @@ impl Dialect {
         let about_cap = refusal.mentions(&["max_tokens", "max_completion_tokens", "output tokens"]);
         let enforced_json = sent.json.filter(|mode| *mode != JsonMode::Prompt);
 
-        if about_cap && let Some(limit) = stated_limit(&refusal.words, sent.output_cap) {
+        if sent.has_breakpoint && refusal.mentions(cache::PARAMETERS) {
+            self.takes_breakpoint = false;
+        } else if about_cap && let Some(limit) = stated_limit(&refusal.words, sent.output_cap) {
             self.output_limit = limit;
         } else if about_cap && unsupported && openai && !self.swapped_cap_field {
             self.swapped_cap_field = true;
@@ -141,6 +155,7 @@ impl Dialect {
         self.reasoning_tokens = self.reasoning_tokens.max(worked.reasoning_tokens);
         self.takes_temperature &= worked.takes_temperature;
         self.takes_system_role &= worked.takes_system_role;
+        self.takes_breakpoint &= worked.takes_breakpoint;
         self.must_disable_thinking |= worked.must_disable_thinking;
         self.swapped_cap_field |= worked.swapped_cap_field;
     }

@@ -1,5 +1,6 @@
 //! A chat model behind an OpenAI-compatible or Anthropic Messages API.
 
+mod cache;
 mod context;
 mod dialect;
 mod families;
@@ -30,7 +31,7 @@ pub struct ChatOptions {
     /// Unset: what the provider states, else a guess from the model's name, else 32,000.
     /// On Ollama's port the guess is 4,096, since it cuts longer prompts silently.
     pub context_tokens: Option<u32>,
-    /// The first way of asking for JSON to try.
+    /// The first way of asking for JSON to try. Unset: `Schema`, unless that would miss a cache.
     pub json: Option<JsonMode>,
     /// Added to every output cap. It grows by itself when reasoning crowds out an answer.
     pub reasoning_tokens: Option<u32>,
@@ -72,7 +73,7 @@ pub fn remote_chat(
         return Err(ModelError::new(ModelErrorKind::Unusable, message));
     }
     let context = Context::new(&server, options.context_tokens);
-    let dialect = Mutex::new(Dialect::new(server.vendor, &options));
+    let dialect = Mutex::new(Dialect::new(&server, &options));
     Ok(Arc::new(RemoteChat { server, context, dialect, extra_body: options.extra_body }))
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::dialect::Dialect;
-use super::{Api, JsonMode, schema};
+use super::{Api, JsonMode, cache, schema};
 use crate::http::{Server, Vendor};
 use crate::{ChatRequest, Output};
 
@@ -15,34 +15,42 @@ pub struct Prompt<'a> {
     pub json: Option<JsonMode>,
     pub output_cap: u32,
     pub estimated_tokens: u32,
-    system: String,
+    pub has_breakpoint: bool,
+    /// Ends the user's message, where it leaves the shared start alone.
+    ending: String,
 }
 
 impl<'a> Prompt<'a> {
     pub fn new(request: &'a ChatRequest, dialect: Dialect, context_tokens: u32) -> Self {
-        let mut system = request.system.clone();
+        let shared_tokens = cache::shared_tokens(request);
+        let mut ending = String::new();
         let mut json = None;
         if let Output::Structured { schema, plain, .. } = &request.output {
+            let keep_cache = dialect.schema_spoils_cache && shared_tokens >= cache::MANY_TOKENS;
             let mode = match (dialect.api, dialect.json) {
-                _ if *plain => JsonMode::Prompt,
+                // `plain` asks for whichever way is not the usual one.
+                (_, JsonMode::Schema) if keep_cache && *plain => JsonMode::Schema,
+                _ if keep_cache || *plain => JsonMode::Prompt,
                 (Api::Anthropic, JsonMode::Object) => JsonMode::Prompt,
                 (_, mode) => mode,
             };
             if mode != JsonMode::Schema {
                 // Providers refuse `json_object` unless the prompt says "json".
                 let order = "Reply with only the json value itself, following this JSON Schema:";
-                system = format!("{system}\n\n{order}\n{schema}").trim_start().to_owned();
+                ending = format!("\n\n{order}\n{schema}");
             }
             json = Some(mode);
         }
-        let estimated_tokens =
-            estimate_tokens(&system).saturating_add(estimate_tokens(&request.user));
+        let estimated_tokens = [&request.system, &request.user, &ending]
+            .into_iter()
+            .fold(0, |sum: u32, text| sum.saturating_add(estimate_tokens(text)));
         // The caller sized its prompt without the allowance, which must not overflow the context.
         let spare =
             context_tokens.saturating_sub(estimated_tokens).saturating_sub(request.max_tokens);
         let wanted = request.max_tokens + dialect.reasoning_tokens.min(spare - spare / 8);
         let output_cap = wanted.clamp(1, dialect.output_limit);
-        Self { request, dialect, json, output_cap, estimated_tokens, system }
+        let has_breakpoint = dialect.takes_breakpoint && shared_tokens >= cache::FEWEST_TOKENS;
+        Self { request, dialect, json, output_cap, estimated_tokens, has_breakpoint, ending }
     }
 
     pub fn temperature(&self) -> Option<f64> {
@@ -61,6 +69,11 @@ impl<'a> Prompt<'a> {
         if self.dialect.must_disable_thinking {
             body["enable_thinking"] = false.into();
         }
+        if self.has_breakpoint && self.dialect.api == Api::OpenAi {
+            // Otherwise each call also pays to cache its own ending, which no other call reads.
+            body["prompt_cache_options"] = json!({"mode": "explicit"});
+            body["prompt_cache_key"] = self.request.caller.job.as_str().into();
+        }
         self.add_messages(&mut body);
         self.add_format(&mut body, server.vendor);
         merge(&mut body, extra);
@@ -68,19 +81,29 @@ impl<'a> Prompt<'a> {
     }
 
     fn add_messages(&self, body: &mut Value) {
-        let user = |text: &str| json!({"role": "user", "content": text});
-        let (system, text) = (&self.system, &self.request.user);
+        let system = &self.request.system;
         body["messages"] = match self.dialect.api {
-            _ if system.trim().is_empty() => json!([user(text)]),
+            _ if system.trim().is_empty() => json!([self.user("")]),
             Api::Anthropic => {
                 body["system"] = system.as_str().into();
-                json!([user(text)])
+                json!([self.user("")])
             }
             Api::OpenAi if self.dialect.takes_system_role => {
-                json!([{"role": "system", "content": system}, user(text)])
+                json!([{"role": "system", "content": system}, self.user("")])
             }
-            Api::OpenAi => json!([user(&format!("{system}\n\n{text}"))]),
+            Api::OpenAi => json!([self.user(&format!("{system}\n\n"))]),
         };
+    }
+
+    fn user(&self, opening: &str) -> Value {
+        let text = format!("{opening}{}{}", self.request.user, self.ending);
+        let content = if self.has_breakpoint {
+            let (shared, rest) = text.split_at(opening.len() + cache::shared(self.request).len());
+            cache::blocks(self.dialect.api, shared, rest)
+        } else {
+            text.into()
+        };
+        json!({"role": "user", "content": content})
     }
 
     fn add_format(&self, body: &mut Value, vendor: Vendor) {

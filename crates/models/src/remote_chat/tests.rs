@@ -7,6 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpSocket};
 
 use super::*;
+use crate::http::Vendor;
 use crate::http::scripted::{KEY, Provider, endpoint, ok, refuse};
 use crate::{Caller, Output, Tokens};
 
@@ -65,7 +66,7 @@ fn known_hosts_get_their_own_parameters_from_the_start() {
         ("https://openrouter.ai/api/v1", "/provider/require_parameters"),
     ] {
         let (server, request) = (Server::new(endpoint(url)).unwrap(), structured(false));
-        let dialect = Dialect::new(server.vendor, &ChatOptions::default());
+        let dialect = Dialect::new(&server, &ChatOptions::default());
         let body = Prompt::new(&request, dialect, 32_000).body(&server, &Map::new());
         assert!(body.pointer(pointer).is_some(), "{body}");
     }
@@ -230,8 +231,8 @@ async fn refused_parameters_are_adapted_once_and_remembered() {
             schema["properties"]["why"] == json!({"description": "(maxLength: 80)"})
         }),
         ("This response_format type is unavailable now", |body| {
-            let system = body["messages"][0]["content"].as_str().unwrap();
-            body["response_format"]["type"] == "json_object" && system.contains("\"why\"")
+            let user = body["messages"][1]["content"].as_str().unwrap();
+            body["response_format"]["type"] == "json_object" && user.contains("\"why\"")
         }),
         ("Unknown field: response_format", |body| body["response_format"].is_null()),
     ];
@@ -328,6 +329,100 @@ async fn anthropic_is_spoken_to_in_its_own_way() {
         assert_eq!(first.body["system"], "Be brief.");
         assert_eq!(first.body["temperature"], 1.0);
         assert_eq!(first.body["output_config"]["format"]["schema"]["additionalProperties"], false);
-        assert!(second.body["system"].as_str().unwrap().contains("\"why\""));
+        assert_eq!(second.body["system"], "Be brief.");
+        assert!(second.body["messages"][0]["content"].as_str().unwrap().contains("\"why\""));
+    }
+}
+
+/// A structured request whose shared start is this many tokens long.
+fn sharing(tokens: usize, plain: bool) -> ChatRequest {
+    let shared = "茶".repeat(tokens);
+    ChatRequest { shared_bytes: shared.len(), user: shared + "Judge it.", ..structured(plain) }
+}
+
+/// A model on loopback that is treated as the vendor's own.
+fn posing_as(vendor: Vendor, model: &str, url: &str, options: ChatOptions) -> RemoteChat {
+    let mut server = Server::new(Endpoint { model: model.into(), ..endpoint(url) }).unwrap();
+    server.vendor = vendor;
+    let (context, dialect) = (Context::new(&server, None), Dialect::new(&server, &options).into());
+    RemoteChat { server, context, dialect, extra_body: Map::new() }
+}
+
+fn either_api(_: &Value) -> Response {
+    ok(json!({"content": "{}", "choices": [{"message": {"content": "{}"}}]}))
+}
+
+#[tokio::test]
+async fn a_shared_start_ends_in_a_breakpoint_where_one_is_needed() {
+    let anthropic = Some(("cache_control", json!({"type": "ephemeral"})));
+    let openai = Some(("prompt_cache_breakpoint", json!({"mode": "explicit"})));
+    for (vendor, name, tokens, mark) in [
+        (Vendor::Anthropic, "claude-x", 2000, anthropic),
+        (Vendor::Anthropic, "claude-x", 500, None),
+        (Vendor::OpenAi, "gpt-5.6-terra", 2000, openai.clone()),
+        (Vendor::OpenAi, "gpt-6-sol", 2000, openai),
+        (Vendor::OpenAi, "gpt-5.5", 2000, None),
+        (Vendor::OpenAi, "gpt-4o", 2000, None),
+        (Vendor::Other, "gpt-6-sol", 2000, None),
+    ] {
+        let provider = Provider::start(either_api).await;
+        let model = posing_as(vendor, name, &provider.url, ChatOptions::default());
+        let request = sharing(tokens, false);
+        model.chat(&request).await.unwrap();
+        let body = &provider.received()[0].body;
+        let explicit = vendor == Vendor::OpenAi && mark.is_some();
+        assert_eq!(body["prompt_cache_options"]["mode"] == "explicit", explicit, "{name}");
+        let expected = mark.map_or(json!(request.user), |(field, mark)| {
+            let shared = json!({"type": "text", "text": "茶".repeat(tokens), field: mark});
+            json!([shared, {"type": "text", "text": "Judge it."}])
+        });
+        assert_eq!(body["messages"].as_array().unwrap().last().unwrap()["content"], expected);
+    }
+}
+
+#[tokio::test]
+async fn a_shared_length_inside_a_character_or_past_the_end_is_tolerated() {
+    let provider = Provider::start(either_api).await;
+    let model = posing_as(Vendor::Anthropic, "claude-x", &provider.url, ChatOptions::default());
+    for (shared_bytes, blocks) in [(5999, 2), (usize::MAX, 1)] {
+        model.chat(&ChatRequest { shared_bytes, ..sharing(2000, false) }).await.unwrap();
+        let body = provider.received().pop().unwrap().body;
+        assert_eq!(body["messages"][0]["content"].as_array().unwrap().len(), blocks);
+    }
+}
+
+#[tokio::test]
+async fn a_refused_breakpoint_is_dropped_for_good() {
+    let provider = Provider::start(|body| match body.to_string().contains("prompt_cache") {
+        true => refuse(400, "prompt_cache_breakpoint is not supported on this model"),
+        false => says("{}"),
+    })
+    .await;
+    let model = posing_as(Vendor::OpenAi, "gpt-6-sol", &provider.url, ChatOptions::default());
+    for requests in [2, 3] {
+        model.chat(&sharing(5000, false)).await.unwrap();
+        assert_eq!(provider.received().len(), requests);
+    }
+}
+
+#[tokio::test]
+async fn a_schema_that_would_miss_a_large_cache_goes_last_and_nothing_is_learned() {
+    let calls = [(5000, false), (5000, true), (2000, false), (2000, true)];
+    for (vendor, json, enforced) in [
+        (Vendor::OpenAi, None, [false, true, true, false]),
+        (Vendor::Anthropic, None, [false, true, true, false]),
+        (Vendor::OpenAi, Some(JsonMode::Schema), [true, false, true, false]),
+        (Vendor::OpenRouter, None, [true, false, true, false]),
+    ] {
+        let provider = Provider::start(either_api).await;
+        let options = ChatOptions { json, ..ChatOptions::default() };
+        let model = posing_as(vendor, "scripted", &provider.url, options);
+        for ((tokens, plain), enforced) in calls.into_iter().zip(enforced) {
+            model.chat(&sharing(tokens, plain)).await.unwrap();
+            let body = provider.received().pop().unwrap().body;
+            let format = body.get("response_format").or(body.get("output_config"));
+            let last = body["messages"].to_string().contains("Judge it.\\n\\nReply with only");
+            assert_eq!((format.is_some(), last), (enforced, !enforced), "{vendor:?} {tokens}");
+        }
     }
 }
