@@ -54,12 +54,13 @@ pub use preflight::Preflight;
 pub use providers::Health;
 
 /// Applied in order. A released one is never edited: its checksum is in users' databases.
-const MIGRATIONS: [(&str, &str); 5] = [
+const MIGRATIONS: [(&str, &str); 6] = [
     ("initial", include_str!("../migrations/0001_initial.sql")),
     ("vectors", include_str!("../migrations/0002_vectors.sql")),
     ("memory", include_str!("../migrations/0003_memory.sql")),
     ("evolution", include_str!("../migrations/0004_evolution.sql")),
     ("calendar", include_str!("../migrations/0005_calendar.sql")),
+    ("comparisons", include_str!("../migrations/0006_comparisons.sql")),
 ];
 const CONNECTIONS: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
