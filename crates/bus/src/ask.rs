@@ -63,7 +63,6 @@ asks! {
     Memory "edit_notes", 120 s: EditNotesRequest -> EditNotesResponse;
     Memory "search_jobs", 600 s: SearchJobsRequest -> FoundJobs;
     Memory "forget_job", 30 s: ForgetJob -> Ping;
-    Memory "has_passages", 5 s: HasPassages -> HasPassagesReply;
     Memory "find_passages", 60 s: FindPassages -> SearchLibraryResponse;
     Memory "search_library", 120 s: SearchLibraryRequest -> SearchLibraryResponse;
     Memory "index_document", 3600 s: IndexDocument -> AddDocumentResponse;

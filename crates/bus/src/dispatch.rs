@@ -102,7 +102,7 @@ impl Bus {
         if !flow::status(checkpoint).is_open() {
             return Ok(None);
         }
-        let playbook = self.store.playbook(&state.workspace, state.playbook_version).await?;
+        let playbook = self.store.playbook_of(state).await?;
         let queue = Queue::at(flow::next_node(&playbook, state), state.trial);
         Ok(Some((
             queue,

@@ -49,7 +49,7 @@ impl Bus {
     /// The checkpoint after one that must not wait for a worker any longer.
     async fn move_on(&self, head: &Checkpoint) -> Result<Option<Checkpoint>> {
         let mut state = head.state().clone();
-        let playbook = self.store.playbook(&state.workspace, state.playbook_version).await?;
+        let playbook = self.store.playbook_of(&state).await?;
         let is_past = |time_ms: i64| clock::now_ms() - time_ms > GRACE_MS;
         let is_held_back = is_past(head.created_ms)
             && flow::vertex(&playbook, &state).is_some_and(|vertex| vertex.run.only_learns());

@@ -3,10 +3,11 @@
 use std::{collections::HashSet, sync::Arc};
 
 use inkloop_core::{
-    Intent, Tool,
+    Intent, Role, Tool,
+    article::Materials,
     flow::{self, Failure},
     patterns,
-    playbook::Playbook,
+    playbook::{Limits, Playbook},
 };
 use inkloop_models::Caller;
 use inkloop_proto::{Brief, Checkpoint, Hint, JobState, Leg, Usage};
@@ -40,16 +41,76 @@ pub(crate) struct Meter {
 }
 
 impl Step {
-    pub(crate) fn new(checkpoint: &Checkpoint, playbook: Arc<Playbook>, runtime: Runtime) -> Self {
+    /// A job's first step settles which playbook it runs, by the model that writes.
+    pub(crate) async fn open(checkpoint: &Checkpoint, runtime: Runtime) -> crate::Result<Self> {
         let (state, checkpoint_id) = (checkpoint.state().clone(), checkpoint.id.clone());
-        Self { state, checkpoint_id, playbook, runtime, meter: Meter::default(), guidance: None }
+        let playbook = runtime.bus.store().playbook_of(&state).await?;
+        let mut step = Self {
+            state,
+            checkpoint_id,
+            playbook,
+            runtime,
+            meter: Meter::default(),
+            guidance: None,
+        };
+        step.discover_models().await;
+        if step.state.small.is_none() {
+            let state = JobState { small: Some(step.has_small_model()), ..step.state.clone() };
+            let playbook = step.store().playbook_of(&state).await?;
+            // A job from before an upgrade may stand at a node that the small one lacks.
+            if flow::vertex(&playbook, &state).is_some() {
+                (step.state.small, step.playbook) = (state.small, playbook);
+            }
+        }
+        Ok(step)
     }
 
     /// For a command that runs a node outside any job. Its calls count towards the daily budget.
     pub async fn detached(runtime: Runtime, state: JobState) -> Result<Self, Failure> {
-        let playbook =
-            runtime.bus.store().playbook(&state.workspace, state.playbook_version).await?;
-        Ok(Self::new(&crate::first_checkpoint(state, None), playbook, runtime))
+        Ok(Self::open(&crate::first_checkpoint(state, None), runtime).await?)
+    }
+
+    /// A copy that makes a call beside this one's, and is then joined.
+    pub(crate) fn fork(&self) -> Self {
+        let Meter { chain, requests, .. } = &self.meter;
+        Self {
+            meter: Meter { chain: *chain, requests: requests.clone(), ..Meter::default() },
+            state: self.state.clone(),
+            checkpoint_id: self.checkpoint_id.clone(),
+            playbook: self.playbook.clone(),
+            runtime: self.runtime.clone(),
+            guidance: self.guidance.clone(),
+        }
+    }
+
+    pub(crate) fn join(&mut self, Self { meter, state, .. }: Self) {
+        self.meter.usage.add(&meter.usage);
+        self.meter.model = meter.model;
+        self.meter.chain = self.meter.chain.max(meter.chain);
+        self.meter.progressed |= meter.progressed;
+        self.meter.requests.extend(meter.requests);
+        state.degraded.into_iter().for_each(|note| self.degrade(note));
+    }
+
+    /// Says, once, what the job had to do without.
+    pub fn degrade(&mut self, note: String) {
+        if !self.state.degraded.contains(&note) {
+            self.state.degraded.push(note);
+        }
+    }
+
+    pub fn limits(&self) -> &'static Limits {
+        self.playbook.limits()
+    }
+
+    /// The most that is written in one call, which must fit the context twice beside the material.
+    pub fn part_words(&self) -> u32 {
+        let fitting = self.profile(Role::Write).context_tokens / 8;
+        self.limits().part_words(&self.state.brief().lang).min(fitting)
+    }
+
+    pub async fn materials(&self) -> Result<Materials, Failure> {
+        Ok(self.store().materials(&self.state).await?)
     }
 
     /// What memory gives the job, and what the job is told once contradictions are settled.

@@ -94,6 +94,7 @@ impl Cells<'_> {
             tone: self.entry.text_or(Field::Tone, &usual.tone),
             series: self.entry.text_or(Field::Series, &usual.series),
             intent: self.name(Field::Intent, &usual.intent),
+            ..Brief::default()
         };
         let understood = brief::understand(asked).map_err(|error| match error {
             brief::BriefError::Empty => {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use inkloop_core::{
     Node,
     graph::Graph,
-    playbook::{FINISH, INTAKE, REVISE},
+    playbook::{FINISH, INTAKE, REVISE, graph_in},
 };
 use inkloop_proto::Job;
 use serde::{Deserialize, Serialize};
@@ -53,7 +53,7 @@ pub fn draw(job: &Job, playbook: &Playbook) -> Drawing {
         vec![REVISE, FINISH]
     };
     let (mut nodes, mut possible) = (Vec::new(), BTreeSet::new());
-    for graph in names.iter().filter_map(|name| playbook.graphs.get(*name)) {
+    for graph in names.iter().filter_map(|name| graph_in(&playbook.graphs, name)) {
         walk(graph, &graph.start, &mut nodes, &mut possible);
     }
     let run = job.steps.iter().map(|step| &step.node).chain([&job.node]);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Node, Signal, Tool};
+use crate::{Intent, Node, Signal, Tool};
 
 /// The edge that leaves a graph.
 pub const END: &str = "end";
@@ -16,8 +16,9 @@ pub const CHECKABLE_GATES: [&str; 5] = ["length", "banned", "language", "complet
 #[serde(deny_unknown_fields)]
 pub struct Graph {
     pub start: String,
-    /// The most that one prompt may hold besides the brief.
-    pub prompt_tokens: u32,
+    /// The most material that one prompt may hold, if less than half the model's context.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt_tokens: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<Tool>,
     pub nodes: BTreeMap<String, Vertex>,
@@ -41,6 +42,9 @@ pub struct Vertex {
     /// Skipped for these kinds of job.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skip_for: Vec<String>,
+    /// If there are any, skipped for the other intents.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only_for: Vec<Intent>,
     /// What a `check` node checks: one of `CHECKABLE_GATES`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
@@ -73,6 +77,15 @@ pub enum GraphError {
 }
 
 impl Vertex {
+    /// Where the graph has no edge for a signal that it need not have one for, that is `ok`.
+    pub fn after(&self, signal: Signal) -> &str {
+        self.next.get(&signal).or(self.next.get(&Signal::Ok)).unwrap_or(&self.failure)
+    }
+
+    pub fn runs_for(&self, intent: &str) -> bool {
+        self.only_for.is_empty() || self.only_for.iter().any(|it| it.name() == intent)
+    }
+
     fn edges(&self) -> impl Iterator<Item = &str> {
         let bound = self.bound.iter().map(|bound| &bound.then);
         self.next.values().chain([&self.failure]).chain(bound).map(String::as_str)
@@ -100,7 +113,7 @@ impl Graph {
                 return Err(GraphError::Reserved(name.clone()));
             }
             if let Some(&signal) =
-                vertex.run.signals().iter().find(|s| !vertex.next.contains_key(s))
+                vertex.run.declaration().signals.iter().find(|s| !vertex.next.contains_key(s))
             {
                 return Err(GraphError::MissingEdge(name.clone(), signal));
             }

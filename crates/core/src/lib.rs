@@ -9,9 +9,9 @@ pub mod flow;
 pub mod graph;
 pub mod layout;
 mod names;
+mod node;
 pub mod patterns;
 pub mod playbook;
-pub mod prose;
 pub mod publish;
 pub mod recent;
 pub mod rubric;
@@ -20,9 +20,9 @@ pub mod statistics;
 pub mod text;
 
 pub use names::{
-    Citations, Format, Intent, Node, Origin, Outcome, PatternKind, Role, Service, Signal, Status,
-    Tool,
+    Citations, Format, Intent, Origin, Outcome, PatternKind, Role, Service, Signal, Status, Tool,
 };
+pub use node::{Input, Node};
 
 /// Compiles a pattern that is written in the source, where a mistake fails the first test.
 pub fn pattern(source: &str) -> regex::Regex {

@@ -27,11 +27,13 @@ pub fn chain_name(deep: bool) -> &'static str {
     if deep { "planned" } else { "direct" }
 }
 
-/// The nodes that a job of this depth runs when all goes well.
-pub fn steps(graph: &Graph, deep: bool) -> String {
+/// The nodes that this leg of a job runs when all goes well.
+pub fn steps(graph: &Graph, leg: &Leg) -> String {
     let start = graph.nodes.get(&graph.start);
     let path = std::iter::successors(start, |at| graph.nodes.get(at.next.get(&Signal::Ok)?));
-    let run = path.take(graph.nodes.len()).filter(|vertex| deep || !vertex.deep_only);
+    let run = path
+        .take(graph.nodes.len())
+        .filter(|vertex| (leg.deep || !vertex.deep_only) && vertex.runs_for(&leg.intent));
     run.map(|vertex| vertex.run.name()).collect::<Vec<_>>().join(" ")
 }
 

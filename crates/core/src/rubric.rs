@@ -111,6 +111,10 @@ pub fn suggestion(score: &Score, approved: bool) -> Option<String> {
         (false, ..) => format!(
             "an editor rejected a text that passed: consider `workspace set --pass-mark {over}`, or a --dimension for what it lacked"
         ),
+        (_, _, None, _) if score.total >= score.pass_mark => format!(
+            "an editor approved a text whose {weakest} is under {}: that floor is fixed, so consider a rule that tells the judge what you want",
+            crate::flow::FLOOR
+        ),
         (_, _, None, _) => format!(
             "an editor approved a text under the pass mark: consider `workspace set --pass-mark {under}`, or a lower --weight for {weakest}"
         ),
@@ -125,19 +129,18 @@ pub fn suggestion(score: &Score, approved: bool) -> Option<String> {
     })
 }
 
-/// The banned phrases that the text holds as whole words, whatever the case, width or spacing.
-/// Punctuation parts a phrase: 最。佳节 does not hold 最佳.
 pub fn banned_in<'a>(rubric: &'a Rubric, plain: &str) -> Vec<&'a str> {
-    if rubric.banned.is_empty() {
+    phrases_in(&rubric.banned, plain)
+}
+
+/// The phrases that the text holds as whole words, whatever the case, width or spacing.
+/// Punctuation parts a phrase: 最。佳节 does not hold 最佳.
+pub fn phrases_in<'a>(phrases: &'a [String], plain: &str) -> Vec<&'a str> {
+    if phrases.is_empty() {
         return Vec::new();
     }
     let text = tokens(plain);
-    rubric
-        .banned
-        .iter()
-        .map(String::as_str)
-        .filter(|phrase| text.contains(&tokens(phrase)))
-        .collect()
+    phrases.iter().map(String::as_str).filter(|phrase| text.contains(&tokens(phrase))).collect()
 }
 
 fn tokens(text: &str) -> String {

@@ -12,12 +12,13 @@ pub fn citable(text: &str, source: &Passage) -> Vec<Passage> {
     let name = |name: &str| text::one_line(&without_instructions(name), NAME_CHARACTERS);
     let source = Passage { title: name(&source.title), ..source.clone() };
     let body = without_instructions(&marks::replace(&text::clean(text), |_| String::new()));
-    let passage = |found: crate::Passage| Passage {
+    let passage = |(found, position): (crate::Passage, u64)| Passage {
+        position,
         heading: name(&found.heading),
         text: found.text,
         ..source.clone()
     };
-    passages(&body).into_iter().map(passage).collect()
+    passages(&body).into_iter().zip(0..).map(passage).collect()
 }
 
 #[cfg(test)]

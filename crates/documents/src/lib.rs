@@ -14,6 +14,7 @@ mod relevance;
 mod script;
 mod sentences;
 mod terms;
+mod units;
 
 pub use citable::citable;
 pub use decode::{clean, decode};
@@ -24,6 +25,7 @@ pub use passages::{Passage, passages};
 pub use rank::{KeywordIndex, fuse};
 pub use relevance::{is_on_subject, is_relevant, topic};
 pub use terms::terms;
+pub use units::units;
 
 /// The largest file that is read.
 pub const MAX_FILE_BYTES: usize = 50 << 20;

@@ -2,6 +2,7 @@
 
 use crate::script::{is_ideograph, is_wide};
 use crate::sentences::sentences;
+use crate::units::is_question;
 
 // Sizes are estimates, in hundredths of a token of the built-in embedder, which reads 128 tokens.
 const FULL: usize = 12_000;
@@ -79,7 +80,8 @@ impl<'a> Cutter<'a> {
         self.has_body = true;
         let mut left = size(line);
         let fits = self.open_size + left <= FULL;
-        let belongs_with_last = separator == "\n" || left < TINY;
+        // A question belongs with what follows it.
+        let belongs_with_last = (separator == "\n" || left < TINY) && !is_question(line);
         if self.open_size >= TINY && !(fits && belongs_with_last) {
             self.close();
         }

@@ -6,7 +6,7 @@ use inkloop_core::{
     article::{self, Materials},
     recent::Recent,
 };
-use inkloop_proto::{Article, Evidence, JobState};
+use inkloop_proto::{Article, Evidence, JobState, Revision};
 use prost::Message;
 use sha2::{Digest, Sha256};
 
@@ -93,14 +93,22 @@ impl Store {
 
     /// The evidence, and the text of every draft that the state holds.
     pub async fn materials(&self, state: &JobState) -> Result<Materials> {
-        let drafts = state.earlier.iter().chain(&state.draft).chain(&state.best);
+        let drafts =
+            state.earlier.iter().chain(&state.draft).chain(&state.best).chain(&state.alternatives);
         let hashes: Vec<_> =
             drafts.flat_map(|draft| draft.written()).map(|section| &*section.blob).collect();
         let found = self.blobs(&state.workspace, &state.job_id, &hashes).await?;
         let sections = found
             .into_iter()
             .map(|(hash, text)| (hash, String::from_utf8_lossy(&text).into_owned()));
-        Ok(Materials { sections: sections.collect(), evidence: self.evidence(state).await? })
+        let mut given = state.brief().text.clone();
+        if let Some(Revision { instruction, edited, .. }) = &state.revision {
+            given = format!("{given}\n\n{instruction}\n\n");
+            if !edited.is_empty() {
+                given += &self.text_blob(&state.workspace, &state.job_id, edited).await?;
+            }
+        }
+        Ok(Materials { sections: sections.collect(), evidence: self.evidence(state).await?, given })
     }
 
     /// The formatted article, or else what has been written so far.

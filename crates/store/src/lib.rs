@@ -65,7 +65,8 @@ const MIGRATIONS: [(&str, &str); 6] = [
 const CONNECTIONS: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-type Playbooks = HashMap<(String, u32), Arc<Playbook>>;
+/// By workspace and version: as stored, or as jobs run it, small or not.
+type Playbooks = HashMap<(String, u32, Option<bool>), Arc<Playbook>>;
 
 #[derive(Clone)]
 pub struct Store {

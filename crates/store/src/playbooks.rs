@@ -1,14 +1,15 @@
 //! A workspace's playbook versions. One never changes once it is written.
 
 use std::{
-    sync::{Arc, PoisonError},
+    sync::{Arc, MutexGuard, PoisonError},
     time::Duration,
 };
 
-use inkloop_core::playbook::{Document, Playbook};
+use inkloop_core::playbook::{Document, FORMAT, Playbook};
+use inkloop_proto::JobState;
 use sqlx::{PgConnection, Postgres, Transaction};
 
-use crate::{Result, Store, StoreError};
+use crate::{Playbooks, Result, Store, StoreError};
 
 /// A trial's candidate is pinned by this number plus the trial's id.
 pub const CANDIDATES: u32 = 1 << 30;
@@ -102,9 +103,8 @@ impl Store {
         let behind: Vec<(String, String)> = behind.bind(stored(new)).fetch_all(&self.pool).await?;
         for (workspace, old) in behind {
             let (mut transaction, current) = self.lock_playbook(&workspace).await?;
-            let document = current.document.carrying(&parsed(&old)?, new);
-            if document != current.document && document.check_as_new().is_ok() {
-                let reason = "inkloop was upgraded".into();
+            let (document, reason) = current.document.upgraded(&parsed(&old)?);
+            if document != current.document && Playbook::load(document.clone()).is_ok() {
                 let provenance = Provenance { origin: SHIPPED, reason, ..Provenance::default() };
                 append(&mut transaction, &workspace, &current, &document, &provenance).await?;
             }
@@ -121,10 +121,35 @@ impl Store {
         Ok(version as u32)
     }
 
+    /// The job's version, as the job runs it.
+    pub async fn playbook_of(&self, state: &JobState) -> Result<Arc<Playbook>> {
+        let (workspace, version) = (&state.workspace, state.playbook_version);
+        let key = (workspace.clone(), version, Some(state.small()));
+        if let Some(playbook) = self.loaded().get(&key) {
+            return Ok(playbook.clone());
+        }
+        let mut document = self.playbook(workspace, version).await?.document().clone();
+        // A workspace's first version is what was shipped when it was made.
+        let first = self.playbook(workspace, 1).await?;
+        if first.document().format < FORMAT {
+            document = document.without_outdated(first.document());
+        }
+        let playbook = Arc::new(match state.small() {
+            true => Playbook::load_small(&document)?,
+            false => Playbook::load(document)?,
+        });
+        self.loaded().insert(key, playbook.clone());
+        Ok(playbook)
+    }
+
+    fn loaded(&self) -> MutexGuard<'_, Playbooks> {
+        self.playbooks.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// As it is stored.
     pub async fn playbook(&self, workspace: &str, version: u32) -> Result<Arc<Playbook>> {
-        let key = (workspace.to_owned(), version);
-        let loaded = || self.playbooks.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(playbook) = loaded().get(&key) {
+        let key = (workspace.to_owned(), version, None);
+        if let Some(playbook) = self.loaded().get(&key) {
             return Ok(playbook.clone());
         }
         let query = sqlx::query_scalar(match version {
@@ -134,7 +159,7 @@ impl Store {
         let query = query.bind(workspace).bind(i64::from(version % CANDIDATES));
         let text: Option<String> = query.fetch_optional(&self.pool).await?;
         let playbook = Arc::new(Playbook::load(parsed(&text.unwrap_or_default())?)?);
-        loaded().insert(key, playbook.clone());
+        self.loaded().insert(key, playbook.clone());
         Ok(playbook)
     }
 }

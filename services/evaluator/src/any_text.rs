@@ -13,6 +13,7 @@ use inkloop_documents::KeywordIndex;
 use inkloop_proto::{
     Attempt, Brief, Cursor, Draft, Passage, Rubric, Score, ScoreDraft, Verification,
 };
+use prost::Message;
 
 use crate::{citations, finding, judge, originality, score::Piece};
 
@@ -28,16 +29,8 @@ pub fn score_by_rules(
     sources: &[Passage],
 ) -> Score {
     let (draft, materials) = read(markdown, brief, sources.to_vec());
-    Piece {
-        draft: &draft,
-        materials: &materials,
-        brief,
-        is_sized: true,
-        rubric,
-        published: &HashMap::new(),
-        voice: None,
-    }
-    .score(None)
+    Piece { draft: &draft, materials: &materials, brief, rubric, published: &HashMap::new() }
+        .score(None)
 }
 
 pub async fn score(runtime: Runtime, request: ScoreDraft) -> Result<Score, Failure> {
@@ -46,11 +39,15 @@ pub async fn score(runtime: Runtime, request: ScoreDraft) -> Result<Score, Failu
     let mut sources = Vec::new();
     for source in &state.sources {
         let text = store.text_blob(&state.workspace, &state.job_id, &source.blob).await?;
-        sources.push(Passage { text, ..Passage::default() });
+        sources.push(Passage { text, source: source.name.clone(), ..Passage::default() });
     }
     let markdown = store.text_blob(&state.workspace, &state.job_id, &request.text).await?;
     let (draft, materials) = read(&markdown, state.brief(), sources);
 
+    let evidence = store
+        .put_blob(&state.workspace, &state.job_id, &materials.evidence.encode_to_vec())
+        .await?;
+    state.research.get_or_insert_default().evidence = evidence;
     state.voice = store.voice_channel(&state).await?;
     state.cursor = Some(Cursor {
         graph: Intent::Article.to_string(),
@@ -65,7 +62,7 @@ pub async fn score(runtime: Runtime, request: ScoreDraft) -> Result<Score, Failu
         state.attempt =
             Some(Attempt { made, option: made / 2, plain: made == 1, ..Attempt::default() });
         step = Step::detached(runtime.clone(), state.clone()).await?;
-        match judge::judge(&mut step, Node::Evaluate, &draft, &materials).await {
+        match judge::judge(&mut step, &draft, &materials).await {
             Ok(judged) => {
                 judgement = Some(judged);
                 break;
@@ -80,16 +77,8 @@ pub async fn score(runtime: Runtime, request: ScoreDraft) -> Result<Score, Failu
         }
     }
     let (brief, rubric) = (state.brief(), state.rubric());
-    Ok(Piece {
-        draft: &draft,
-        materials: &materials,
-        brief,
-        is_sized: true,
-        rubric,
-        published: &published,
-        voice: store.voice(&state).await?.as_ref(),
-    }
-    .score(judgement))
+    Ok(Piece { draft: &draft, materials: &materials, brief, rubric, published: &published }
+        .score(judgement))
 }
 
 fn read(markdown: &str, brief: &Brief, sources: Vec<Passage>) -> (Draft, Materials) {
@@ -133,7 +122,7 @@ fn audit(draft: &Draft, materials: &Materials, brief: &str) -> Verification {
         for claim in marks::claims(materials.text(&section.blob)) {
             if claim.cites.is_empty() {
                 let list = if sources.is_empty() { &mut found.advice } else { &mut found.faults };
-                let statistic = citations::unsourced_statistic(&claim.bare, brief);
+                let statistic = facts::unstated(&claim.bare, &[brief]).into_iter().next();
                 list.extend(
                     statistic.map(|statistic| citations::uncited(number, &claim.bare, &statistic)),
                 );

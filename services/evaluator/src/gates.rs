@@ -2,8 +2,12 @@
 
 use inkloop_core::{
     Intent,
-    article::{Materials, marks},
-    brief, rubric, text,
+    article::{Materials, headed, marks},
+    brief, rubric,
+    text::{
+        self,
+        blocks::{Kind, blocks},
+    },
 };
 use inkloop_proto::{Brief, Draft, Finding, Gate, Rubric};
 
@@ -41,35 +45,59 @@ pub fn language(sections: &[&str], lang: &str) -> Verdict {
     )
 }
 
-/// Names as few sections as can make up the difference, each by about a third of its size.
-pub fn length(draft: &Draft, words: u32, brief: Option<&Brief>) -> Verdict {
-    let Some((asked, range)) = brief.and_then(|brief| brief.words.zip(brief::length_range(brief)))
-    else {
-        return verdict(
-            "length",
-            Vec::new(),
-            format!("{words} words; no length was asked for"),
-            String::new(),
-        );
+pub fn length(words: u32, brief: &Brief) -> Verdict {
+    let Some((asked, range)) = brief.words.zip(brief::length_range(brief)) else {
+        let detail = format!("{words} words; no length was asked for");
+        return verdict("length", Vec::new(), detail, String::new());
     };
-    let mut sections: Vec<_> =
-        draft.sections.iter().map(|section| section.words).zip(1..).collect();
-    sections.sort_unstable();
-    let mut advice = "It is too short. Add substance until it reaches the length asked for.";
-    if words > asked {
-        advice = "It is too long. Cut it to the length asked for.";
-        sections.reverse();
-    }
-    let mut gap = if range.contains(&words) { 0 } else { words.abs_diff(asked).max(1) };
-    let mut findings = Vec::new();
-    for (size, number) in sections {
-        if gap > 0 {
-            findings.push(finding("length", number, "", advice));
-            gap = gap.saturating_sub(size.max(asked / draft.sections.len() as u32) / 3);
-        }
-    }
+    let advice = match words > asked {
+        true => format!("It is too long. Cut about {} of its {words} words.", words - asked),
+        false => format!(
+            "It is too short. Add about {} words of substance to its {words}.",
+            asked - words
+        ),
+    };
+    let findings =
+        Vec::from_iter((!range.contains(&words)).then(|| finding("length", 0, "", &advice)));
     let detail = format!("{words} words, where {} to {} are wanted", range.start(), range.end());
     verdict("length", findings, detail.clone(), detail)
+}
+
+/// What the brief says must and must not be there: words and headings by rule, and the rest by
+/// what the judge found `unmet`. `None` if it says nothing of the kind.
+pub fn demands(
+    draft: &Draft,
+    materials: &Materials,
+    read: &[String],
+    brief: &Brief,
+    unmet: Vec<Finding>,
+) -> Option<Verdict> {
+    let mut findings = unmet;
+    for ((section, read), number) in draft.sections.iter().zip(read).zip(1..) {
+        let used = rubric::phrases_in(&brief.avoid, read).into_iter();
+        findings.extend(used.map(|it| {
+            finding("brief", number, it, "The brief rules this out. Say it another way.")
+        }));
+        let markdown = headed(&section.heading, materials.text(&section.blob));
+        let headings = blocks(&markdown)
+            .into_iter()
+            .filter(|it| brief.no_headings && it.kind == Kind::Heading);
+        let advice =
+            "The brief wants no headings. Take this one out, and let the prose make the turn.";
+        findings.extend(
+            headings.map(|it| finding("brief", number, &text::plain(&markdown[it.text]), advice)),
+        );
+    }
+    let count = brief.must.len()
+        + brief.must_not.len()
+        + brief.avoid.len()
+        + usize::from(brief.no_headings);
+    let failed = format!(
+        "demands of the brief that are not met: {}; the findings name them",
+        findings.len()
+    );
+    (count > 0)
+        .then(|| verdict("brief", findings, format!("no fault found with {count} demands"), failed))
 }
 
 /// `prose` is `None` for a program, which need not end in a full stop.
@@ -79,8 +107,7 @@ pub fn complete(draft: &Draft, prose: Option<&[&str]>) -> Verdict {
     // A heading may stand directly over another, but not at the end.
     let is_missing = |index: usize, section: &inkloop_proto::Section| {
         section.words == 0
-            && (!section.goal.is_empty()
-                || section.heading.is_empty()
+            && (section.heading.is_empty()
                 || section.blob.is_empty()
                 || index + 1 == draft.sections.len())
     };
@@ -187,32 +214,15 @@ mod tests {
         assert!(!language(&[&section], "en").0.passed);
     }
 
-    fn draft(sizes: &[u32]) -> Draft {
-        let section = |&words| inkloop_proto::Section { words, ..Default::default() };
-        Draft { sections: sizes.iter().map(section).collect(), ..Draft::default() }
-    }
-
     #[test]
     fn a_stated_bound_beats_the_tolerance() {
         let about = Brief { words: Some(100), ..Brief::default() };
         let at_most = Brief { max_words: Some(105), ..about.clone() };
-        let passes = |words, brief| length(&draft(&[words]), words, Some(brief)).0.passed;
+        let passes = |words, brief| length(words, brief).0.passed;
         assert_eq!(
             [89, 90, 110, 111].map(|words| passes(words, &about)),
             [false, true, true, false]
         );
         assert_eq!([passes(105, &at_most), passes(106, &at_most)], [true, false]);
-    }
-
-    #[test]
-    fn a_wrong_length_is_laid_on_the_sections_furthest_off() {
-        let brief = Brief { words: Some(1200), ..Brief::default() };
-        let named = |sizes: &[u32]| {
-            let (_, findings) = length(&draft(sizes), sizes.iter().sum(), Some(&brief));
-            findings.iter().map(|finding| finding.section).collect::<Vec<_>>()
-        };
-        assert_eq!(named(&[400, 270, 400]), [2]);
-        assert_eq!(named(&[400, 400, 580]), [3]);
-        assert_eq!(named(&[100, 100, 100]), [1, 2, 3]);
     }
 }

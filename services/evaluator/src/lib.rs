@@ -1,17 +1,13 @@
-//! The evaluator service: checks outlines, verifies citations, and scores drafts by rules and a judge.
+//! The evaluator service: checks outlines, verifies citations, judges drafts and chooses among them.
 
 mod any_text;
-mod check;
 mod citations;
-mod compare;
-mod evaluate;
+mod damage;
 mod gates;
 mod judge;
+mod nodes;
 mod originality;
-mod precheck;
-mod rules;
 mod score;
-mod verify;
 
 use inkloop_bus::{BusError, Handler, Refusal, Runtime, Step};
 use inkloop_core::{
@@ -46,11 +42,12 @@ impl Handler for Evaluator {
 
     async fn run(&self, node: Node, step: &mut Step) -> Result<Event, Failure> {
         let signal = match node {
-            Node::Precheck => precheck::precheck(step).await,
-            Node::Check => check::check(step).await,
-            Node::Verify => verify::verify(step).await,
-            Node::Evaluate | Node::Review => evaluate::evaluate(step, node).await,
-            Node::Compare => compare::compare(step).await,
+            Node::Precheck => nodes::precheck::run(step).await,
+            Node::Check => nodes::check::run(step).await,
+            Node::Verify => nodes::verify::run(step).await,
+            Node::Evaluate => nodes::evaluate::run(step).await,
+            Node::Review => nodes::review::run(step).await,
+            Node::Compare => nodes::compare::run(step).await,
             other => Err(Failure::misrouted(other)),
         };
         signal.map(Event::Done)
@@ -65,6 +62,6 @@ fn finding(dimension: &str, section: u32, quote: &str, advice: &str) -> Finding 
         dimension: dimension.into(),
         section,
         quote: text::one_line(quote, 240),
-        advice: text::one_line(advice, 300),
+        advice: text::one_line(advice, 700),
     }
 }

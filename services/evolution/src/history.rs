@@ -24,7 +24,6 @@ pub struct Outcome {
     pub gates: Vec<String>,
     pub faults: Vec<String>,
     pub signals: Vec<String>,
-    pub citations: i32,
     pub usage: Usage,
 }
 
@@ -96,7 +95,6 @@ impl Evolution {
                 gates: row.try_get("gates")?,
                 faults: row.try_get("faults")?,
                 signals: row.try_get("signals")?,
-                citations: row.try_get("citations")?,
                 usage: Usage::decode(row.try_get::<&[u8], _>("usage")?).unwrap_or_default(),
             })
         };

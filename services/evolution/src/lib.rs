@@ -3,8 +3,8 @@
 mod error;
 mod feedback;
 mod history;
+mod nodes;
 mod propose;
-mod reflect;
 mod screen;
 mod shape;
 pub mod statistics;
@@ -108,6 +108,6 @@ impl Handler for Evolution {
         if step.state.revision.is_some() {
             let _ = self.learn(&step.state.workspace).await;
         }
-        reflect::reflect(step).await.map(|()| Event::Done(Signal::Ok))
+        nodes::reflect::run(step).await.map(|()| Event::Done(Signal::Ok))
     }
 }

@@ -43,6 +43,7 @@ mod tests {
         ];
         let screen = Screen::new(&Evidence {
             passages: texts.map(|text| Passage { text: text.into(), ..Passage::default() }).into(),
+            ..Evidence::default()
         });
         assert!(screen.admits("Reach the point within the first paragraph."));
         for lesson in [

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use inkloop_core::{brief, prose, text};
+use inkloop_core::{brief, text};
 use inkloop_proto::{self as proto, Voice, Voices};
 use inkloop_style::{Piece, voice};
 use tonic::Status;
@@ -136,7 +136,7 @@ fn learned(articles: Vec<(String, String, String)>) -> (Vec<Voice>, Vec<String>)
         match piece.words() < voice::FEWEST_WORDS {
             true => too_short.push(name),
             false => groups
-                .entry((brief::channel_name(&channel), prose::language_of(&text::prose(&markdown))))
+                .entry((brief::channel_name(&channel), brief::language_of(&text::prose(&markdown))))
                 .or_default()
                 .push(piece),
         }

@@ -8,9 +8,9 @@ mod experiences;
 pub mod index;
 pub mod lessons;
 mod library;
+mod nodes;
 pub mod notes;
 mod reindex;
-mod remember;
 mod search;
 pub mod situation;
 
@@ -95,7 +95,6 @@ impl Memory {
             EditNotesRequest => edit_notes,
             SearchJobsRequest => search_jobs,
             ForgetJob => forget_job,
-            HasPassages => has_passages,
             FindPassages => find_passages,
             SearchLibraryRequest => search_library,
             IndexDocument => index_document,
@@ -130,29 +129,6 @@ impl Memory {
         Ok(proto::Kind {
             kind: self.reader.read(&request.brief.unwrap_or_default(), &caller).await?.kind(),
         })
-    }
-
-    /// A trial recalls nothing, so that it measures the playbook alone.
-    async fn recall_for(&self, step: &mut Step) -> Result<()> {
-        let caller = step.caller();
-        let state = &mut step.state;
-        let (found, mut kind) = match state.trial || state.learning_off {
-            true => Default::default(),
-            false => self.recall(&state.workspace, state.brief(), &caller).await?,
-        };
-        if kind.is_none() && state.kind.is_empty() {
-            // With nothing to recall, an embedder that is down costs the job nothing.
-            kind = self.reader.read(state.brief(), &caller).await.ok().map(|it| it.kind());
-        }
-        state.kind = kind.unwrap_or(std::mem::take(&mut state.kind));
-        let without_text = |recalled| proto::Recalled {
-            lesson: String::new(),
-            problem: String::new(),
-            ..recalled
-        };
-        state.recalled = found.recalled.into_iter().map(without_text).collect();
-        state.degraded.extend(found.warnings.iter().map(|warning| format!("recall: {warning}")));
-        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 use crate::{
     Memory, Result,
     index::{self, Space},
-    remember::hold_job,
+    nodes::remember::hold_job,
 };
 
 const PAGE: usize = 500;
@@ -127,8 +127,12 @@ impl Memory {
     /// Keeps a job's new material for later jobs, with the date on which it was read.
     pub(crate) async fn keep_gathered(&self, state: &JobState, caller: &Caller) -> Result<()> {
         let mut passages = self.store.evidence(state).await?.passages;
-        passages
-            .retain(|passage| matches!(passage.origin.parse(), Ok(Origin::Supplied | Origin::Web)));
+        let cited = self.store.article(state).await?.citations;
+        // A job reads its own sources whole, which is far more than it would take to the next.
+        passages.retain(|passage| match passage.origin.parse() {
+            Ok(Origin::Supplied) => cited.iter().any(|it| it.passage == passage.searchable()),
+            origin => origin == Ok(Origin::Web),
+        });
         if passages.is_empty() {
             return Ok(());
         }

@@ -1,5 +1,7 @@
 //! Finds stored passages by meaning and keywords together.
 
+use std::collections::HashSet;
+
 use inkloop_core::Origin;
 use inkloop_documents::{KeywordIndex, fuse, is_on_subject, is_relevant};
 use inkloop_models::{Caller, cosine};
@@ -13,7 +15,9 @@ use crate::{
 /// From each of meaning and keywords, before they are ranked together.
 const CANDIDATES: usize = 150;
 /// Keeps a reply well inside a NATS message.
-const MOST_PASSAGES: usize = 200;
+const MOST_BYTES: usize = 400 << 10;
+/// On each side of a passage that is found.
+const NEIGHBOURS: i64 = 24;
 
 struct Search<'a> {
     workspace: &'a str,
@@ -26,13 +30,6 @@ struct Search<'a> {
 type Row = (i64, String, String, String, String, String, bool);
 
 impl Memory {
-    pub(crate) async fn has_passages(
-        &self,
-        request: proto::HasPassages,
-    ) -> Result<proto::HasPassagesReply> {
-        Ok(proto::HasPassagesReply { any: self.any_passages(&request.workspace).await? })
-    }
-
     pub(crate) async fn search_library(
         &self,
         request: proto::SearchLibraryRequest,
@@ -60,8 +57,14 @@ impl Memory {
         &self,
         request: proto::FindPassages,
     ) -> Result<proto::SearchLibraryResponse> {
-        let proto::FindPassages { workspace, job_id, queries, limit_per_query, keywords_only } =
-            &request;
+        let proto::FindPassages {
+            workspace,
+            job_id,
+            queries,
+            limit_per_query,
+            keywords_only,
+            whole_tokens,
+        } = &request;
         if !self.any_passages(workspace).await? {
             return Ok(proto::SearchLibraryResponse::default());
         }
@@ -84,9 +87,35 @@ impl Memory {
             ranked.extend(self.search(search).await?.into_iter().enumerate());
         }
         ranked.sort_by_key(|(rank, _)| *rank);
-        Ok(proto::SearchLibraryResponse {
-            passages: ranked.into_iter().map(|(_, passage)| passage).take(MOST_PASSAGES).collect(),
-        })
+        let mut seen = HashSet::new();
+        let hits = ranked.into_iter().map(|(_, hit)| hit).filter(|hit| seen.insert(hit.position));
+        let (mut passages, mut bytes) = (Vec::new(), 0);
+        for hit in hits.take(*limit_per_query as usize * 2).collect::<Vec<_>>() {
+            let unit = self.unit_of(workspace, hit, *whole_tokens).await?;
+            bytes += unit.text.len();
+            if bytes > MOST_BYTES {
+                break;
+            }
+            passages.push(unit);
+        }
+        Ok(proto::SearchLibraryResponse { passages })
+    }
+
+    /// The whole table, or the question and answer, that a document's passage is a part of.
+    async fn unit_of(&self, workspace: &str, hit: Passage, most_tokens: u32) -> Result<Passage> {
+        let around: Vec<Row> = sqlx::query_as(
+            "SELECT id, source, title, heading, text, read_on, true FROM passages
+             WHERE workspace = $1 AND id BETWEEN $2 - $3 AND $2 + $3
+               AND document_id = (SELECT document_id FROM passages WHERE id = $2) ORDER BY id",
+        )
+        .bind(workspace)
+        .bind(hit.position as i64)
+        .bind(NEIGHBOURS)
+        .fetch_all(self.store.pool())
+        .await?;
+        let units =
+            inkloop_documents::units(around.into_iter().map(passage).collect(), most_tokens);
+        Ok(units.into_iter().rfind(|unit| unit.position <= hit.position).unwrap_or(hit))
     }
 
     async fn any_passages(&self, workspace: &str) -> Result<bool> {
@@ -160,7 +189,7 @@ impl Memory {
     }
 }
 
-fn passage((_, source, title, heading, text, date, in_library): Row) -> Passage {
+fn passage((id, source, title, heading, text, date, in_library): Row) -> Passage {
     let origin = if in_library { Origin::Library } else { Origin::Earlier }.to_string();
-    Passage { source, title, heading, text, date, origin }
+    Passage { source, title, heading, text, date, origin, position: id as u64 }
 }

@@ -1,12 +1,8 @@
 //! The research service: plans queries, gathers sources and digests them.
 
 mod cache;
-mod digest;
-mod direct;
-mod gather;
-mod plan;
+mod nodes;
 mod read;
-mod select;
 pub mod web;
 
 use std::sync::Arc;
@@ -37,9 +33,9 @@ impl Handler for Research {
 
     async fn run(&self, node: Node, step: &mut Step) -> Result<Event, Failure> {
         let signal = match node {
-            Node::Plan => self.plan(step).await,
+            Node::Plan => nodes::plan::run(step).await,
             Node::Gather => self.gather(step).await,
-            Node::Digest => digest::digest(step).await,
+            Node::Digest => nodes::digest::run(step).await,
             Node::Direct => self.direct(step).await,
             other => Err(Failure::misrouted(other)),
         };

@@ -1,139 +1,98 @@
-//! Gets a section's whole text from a model: at its length, and with nothing but the text.
+//! Gets a whole text from a model, at its length.
+
+use std::collections::HashSet;
 
 use inkloop_bus::{Step, calls::Prompt};
 use inkloop_core::{
     Role,
-    article::Materials,
+    article::marks,
     flow::{Cause, Failure},
     text,
 };
-use inkloop_proto::{Draft, Section};
 use serde_json::json;
 
 use crate::{
     length::{self, Aim},
-    repeats::{self, Said},
-    tidy,
+    manuscript::{self, Manuscript},
 };
 
-const CORRECTIONS: u32 = 2;
+const RESIZES: u32 = 2;
 const CONTINUATIONS: u32 = 3;
 /// A reply with this many tokens for each word wanted has run away.
 const RUNAWAY_TOKENS_PER_WORD: u32 = 8;
 
-/// Where a text will stand. Without a title, the text may bring its own.
-pub struct Place {
-    pub title: String,
-    pub heading: String,
-    pub said: Said,
-}
-
-pub struct Written {
-    pub title: Option<String>,
-    pub body: String,
-    pub truncated: bool,
-}
-
-impl Place {
-    pub fn of(draft: &Draft, index: usize, materials: &Materials) -> Self {
-        let others = draft.sections.iter().enumerate().filter(|&(other, _)| other != index);
-        Self {
-            title: draft.title.clone(),
-            heading: draft.sections[index].heading.clone(),
-            said: Said::in_paragraphs(others.map(|(_, section)| materials.text(&section.blob))),
-        }
-    }
-}
-
-impl Written {
-    fn words(&self) -> u32 {
-        text::count_words(&self.body) + text::count_words(self.title.as_deref().unwrap_or_default())
-    }
-
-    /// Makes this the draft's section, for the store and for the rest of the step.
-    pub async fn put(
-        self,
-        step: &Step,
-        draft: &mut Draft,
-        index: usize,
-        materials: &mut Materials,
-    ) -> Result<(), Failure> {
-        if let Some(title) = self.title.filter(|_| index == 0) {
-            draft.title = title;
-        }
-        store(step, &mut draft.sections[index], &self.body, self.truncated).await?;
-        materials.sections.insert(draft.sections[index].blob.clone(), self.body);
-        Ok(())
-    }
-}
-
-pub async fn store(
-    step: &Step,
-    section: &mut Section,
-    body: &str,
+struct Written {
+    text: String,
+    words: u32,
     truncated: bool,
-) -> Result<(), Failure> {
-    section.blob = step.put_blob(body.as_bytes()).await?;
-    section.words = text::count_words(body);
-    section.truncated = truncated;
-    Ok(())
 }
 
-/// Asks again with a corrected number while the length is off, keeps the closest, and has that
-/// continued if it breaks off or is still short.
-pub async fn write(
+/// A first text, asked for by the model's habit of length, which it also adds to.
+pub async fn write(step: &mut Step, prompt: Prompt, aim: Aim) -> Result<Manuscript, Failure> {
+    let asked = to_ask(step, aim.words);
+    let first = once(step, prompt.clone(), asked, aim.words).await?;
+    if !first.truncated || first.words > asked {
+        let model = step.last_model().to_owned();
+        length::observe(&mut step.state, &model, asked, first.words);
+    }
+    fit(step, first, &prompt, aim).await
+}
+
+/// A text in place of one in the prompt, whose length it follows more than any habit.
+pub async fn rewrite(step: &mut Step, prompt: Prompt, aim: Aim) -> Result<Manuscript, Failure> {
+    let first = once(step, prompt.clone(), aim.words, aim.words).await?;
+    fit(step, first, &prompt, aim).await
+}
+
+/// Has a miss in length edited, and a text continued if it breaks off or is still short.
+async fn fit(
     step: &mut Step,
-    prompt: Prompt,
-    place: &Place,
+    mut best: Written,
+    first: &Prompt,
     aim: Aim,
-) -> Result<Written, Failure> {
-    let mut asked = to_ask(step, aim.words);
-    let mut best = once(step, prompt.clone(), place, asked, aim.words).await?;
-    for _ in 0..CORRECTIONS {
-        // On a CPU, adding what is missing costs far less than writing it all again.
-        let is_better_continued = best.truncated || step.profile(Role::Write).built_in;
-        let corrected = length::corrected(aim.words, asked, best.words());
-        if aim.is_met(best.words())
-            || (is_better_continued && best.words() < aim.words)
-            || corrected == asked
-        {
+) -> Result<Manuscript, Failure> {
+    let (room, mut asked) = (step.text_room(Role::Write), aim.words);
+    let prompt = |name, values| Prompt { name, values, focus: first.focus.clone() };
+    for _ in 0..RESIZES {
+        let is_better_continued = best.truncated || step.limits().extends_short_text;
+        if aim.is_met(best.words) || (is_better_continued && best.words < aim.words) {
             break;
         }
+        let shown = text::abridge(&best.text, room);
+        let values = json!({"text": shown, "written": best.words, "wanted": aim.words});
         let Some(again) =
-            unless_spent(once(step, prompt.clone(), place, corrected, aim.words).await)?
+            unless_spent(once(step, prompt("resize", values), asked, aim.words).await)?
         else {
             break;
         };
-        if again.words().abs_diff(aim.words) >= best.words().abs_diff(aim.words) {
-            break;
+        asked = length::corrected(aim.words, asked, again.words);
+        if again.words.abs_diff(aim.words) < best.words.abs_diff(aim.words) {
+            best = again;
         }
-        (best, asked) = (again, corrected);
     }
 
     for _ in 0..CONTINUATIONS {
-        let missing = aim.words.saturating_sub(best.words());
+        let missing = aim.words.saturating_sub(best.words);
         if missing <= aim.slack && (!best.truncated || missing <= aim.words / 10) {
             best.truncated = false;
             break;
         }
-        let shown = text::tail(&best.body, step.room(Role::Write) / 3);
-        let prompt = Prompt {
-            name: "continue",
-            values: json!({"passages": prompt.values["passages"], "text": shown}),
-        };
+        let values = json!({"text": text::tail(&best.text, room.min(step.room(Role::Write) / 3))});
         let asked = to_ask(step, missing);
-        let Some(more) = unless_spent(once(step, prompt, place, asked, missing).await)? else {
+        let Some(more) =
+            unless_spent(once(step, prompt("continue", values), asked, missing).await)?
+        else {
             break;
         };
-        let new = repeats::without_sentences_of(&more.body, &best.body);
-        let overshoots = text::count_words(&new) > 2 * missing && !best.truncated;
-        if new.is_empty() || overshoots {
+        let new = without_overlap(&more.text, &best.text);
+        let words = text::count_words(new);
+        if words == 0 || (words > 2 * missing && !best.truncated) {
             break;
         }
-        best.body = format!("{}\n\n{new}", best.body).trim().to_owned();
-        best.truncated = more.truncated;
+        let text = format!("{}\n\n{new}", best.text).trim().to_owned();
+        best = Written { text, words: best.words + words, truncated: more.truncated };
     }
-    Ok(best)
+    Ok(Manuscript { truncated: best.truncated, ..Manuscript::parse(&best.text) })
 }
 
 fn to_ask(step: &Step, wanted: u32) -> u32 {
@@ -151,23 +110,33 @@ fn unless_spent(written: Result<Written, Failure>) -> Result<Option<Written>, Fa
 async fn once(
     step: &mut Step,
     prompt: Prompt,
-    place: &Place,
     asked: u32,
     wanted: u32,
 ) -> Result<Written, Failure> {
-    // A rewrite follows the length of the text before it more than the number asked for.
-    let shows_habit = matches!(prompt.name, "draft" | "answer");
-    let may_title = place.title.is_empty() && prompt.name != "continue";
     let reply = step.prose(prompt, asked, wanted).await?;
-    let bounded = text::head(&reply.text, (wanted + 100) * RUNAWAY_TOKENS_PER_WORD);
-    let truncated = reply.truncated || bounded.len() < reply.text.len();
-    let whole = if truncated { text::whole_sentences(bounded) } else { bounded };
-    let (title, body) = tidy::section(whole, (!may_title).then_some(&*place.title), &place.heading);
+    let piece = manuscript::untagged(&reply.text);
+    let bounded = text::head(piece, (wanted + 100) * RUNAWAY_TOKENS_PER_WORD);
+    let truncated = reply.truncated || bounded.len() < piece.len();
+    let text = if truncated { text::whole_sentences(bounded) } else { bounded };
+    Ok(Written { text: text.to_owned(), words: text::count_words(text), truncated })
+}
 
-    let written = Written { title, body, truncated };
-    if shows_habit && (!truncated || written.words() > asked) {
-        let model = step.last_model().to_owned();
-        length::observe(&mut step.state, &model, asked, written.words());
+/// A model that is asked to go on often starts by saying the last sentences again.
+fn without_overlap<'a>(more: &'a str, before: &str) -> &'a str {
+    let said: HashSet<_> = marks::claims(before).iter().map(|it| text::fold(&it.bare)).collect();
+    let repeated =
+        marks::claims(more).into_iter().take_while(|it| said.contains(&text::fold(&it.bare)));
+    more[repeated.last().map_or(0, |last| last.range.end)..].trim_start()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_continuation_loses_only_the_sentences_that_it_opens_by_repeating() {
+        let more = "Stir it well. Then wait. Stir it well.";
+        assert_eq!(
+            super::without_overlap(more, "Grind it. Stir it well."),
+            "Then wait. Stir it well."
+        );
     }
-    Ok(Written { body: place.said.without_repeated_paragraphs(&written.body), ..written })
 }

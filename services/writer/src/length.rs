@@ -1,14 +1,15 @@
-//! Length control: what a section should come to, and what to ask of a model to get it.
+//! Length control: what a text should come to, and what to ask of a model to get it.
 
-use inkloop_core::{brief, text};
-use inkloop_proto::{Brief, Draft, Habit, JobState};
+use inkloop_bus::Step;
+use inkloop_core::text;
+use inkloop_proto::{Habit, JobState, Section};
 
 /// Earlier jobs count for at most this many words beside this one's.
 const KNOWN_WEIGHT: u32 = 600;
 /// A model is never asked for more than this many times the words wanted, or fewer than that part.
 const MOST_CORRECTION: u32 = 3;
 
-/// The words that a section should have, and the miss that is not worth another call.
+/// The words that a text should have, and the miss that is not worth another call.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aim {
     pub words: u32,
@@ -16,19 +17,17 @@ pub struct Aim {
 }
 
 impl Aim {
-    pub fn about(words: u32) -> Self {
-        Self { words: words.max(1), slack: u32::MAX }
-    }
-
-    /// Later sections make up for an earlier one; the last must bring the whole into range.
-    pub fn new(words: u32, sized: Option<&Brief>, is_last: bool) -> Self {
-        let Some((asked, range)) =
-            sized.and_then(|brief| brief.words.zip(brief::length_range(brief)))
-        else {
-            return Self::about(words);
+    /// Later parts make up for an earlier one; the last must bring the whole near its length.
+    pub fn new(step: &Step, words: u32, is_last: bool) -> Self {
+        let slack = match step.sized_brief().and_then(|brief| brief.words) {
+            None => u32::MAX,
+            Some(whole) if is_last => {
+                let slack = f64::from(whole) * step.limits().length_slack;
+                (slack as u32).min(words / 3)
+            }
+            Some(_) => words / 3,
         };
-        let margin = asked.saturating_sub(*range.start()).min(range.end().saturating_sub(asked));
-        Self { slack: if is_last { margin * 3 / 4 } else { words / 3 }, ..Self::about(words) }
+        Self { words: words.max(1), slack }
     }
 
     pub fn is_met(self, words: u32) -> bool {
@@ -63,41 +62,25 @@ pub fn observe(state: &mut JobState, model: &str, asked: u32, written: u32) {
     state.habit = Some(Habit { model: model.to_owned(), ..habit });
 }
 
-/// The words left for the sections' bodies once the title and headings are counted.
-pub fn body_words(draft: &Draft, target: u32) -> u32 {
-    let headings = draft.sections.iter().map(|section| &section.heading).chain([&draft.title]);
-    target.saturating_sub(headings.map(|heading| text::count_words(heading)).sum()).max(target / 2)
+/// With their headings.
+pub fn of_sections(sections: &[Section]) -> u32 {
+    sections.iter().map(|section| section.words + text::count_words(&section.heading)).sum()
 }
 
-/// A section's words, with its even part of what the draft lacks or has too much of. `open`
-/// sections, this one among them, are still to be written or rewritten.
-pub fn budget(draft: &Draft, index: usize, open: usize, target: u32) -> u32 {
-    let total = body_words(draft, target);
-    let (own, even) = (draft.sections[index].words, total / draft.sections.len() as u32);
-    let gap = i64::from(total)
-        - draft.sections.iter().map(|section| i64::from(section.words)).sum::<i64>();
-    (i64::from(own) + gap / open as i64)
-        .clamp(i64::from(even / 3), i64::from(even * 2).max(own.into())) as u32
+/// How many of these sizes make the next part: an even share of what is left, within `most`.
+pub fn next_part(sizes: &[u32], most: u32) -> usize {
+    let left: u32 = sizes.iter().sum();
+    let (even, mut taken) = (left / left.div_ceil(most).max(1), 0);
+    let fitting = sizes.iter().take_while(|&&size| {
+        taken += size;
+        taken <= most && (left <= most || taken - size / 2 <= even)
+    });
+    fitting.count().max(1)
 }
 
 #[cfg(test)]
 mod tests {
-    use inkloop_proto::Section;
-
     use super::*;
-
-    #[test]
-    fn later_sections_make_up_for_earlier_ones() {
-        let after = |words| {
-            let sections = vec![
-                Section { words, ..Section::default() },
-                Section::default(),
-                Section::default(),
-            ];
-            budget(&Draft { sections, ..Draft::default() }, 1, 2, 900)
-        };
-        assert_eq!([300, 100, 500, 5000].map(after), [300, 400, 200, 100]);
-    }
 
     #[test]
     fn a_habit_is_allowed_for_and_belongs_to_its_model() {
@@ -107,5 +90,12 @@ mod tests {
         observe(&mut state, "terse", 600, 900);
         assert_eq!(to_ask(&state, "terse", 300), 300);
         assert_eq!([corrected(300, 300, 0), corrected(300, 300, 9000)], [900, 100]);
+    }
+
+    #[test]
+    fn parts_are_even_and_fit_one_call() {
+        assert_eq!(next_part(&[500; 5], 2750), 5);
+        assert_eq!(next_part(&[500; 6], 2750), 3);
+        assert_eq!(next_part(&[3000, 100], 2750), 1);
     }
 }

@@ -1,19 +1,10 @@
-//! The writer service: outlines, drafts by section, rewrites and formats.
+//! The writer service: outlines, drafts, edits and formats.
 
-mod code;
 mod compose;
-mod draft;
-mod echoes;
-mod format;
 mod length;
-mod material;
+mod manuscript;
+mod nodes;
 mod obey;
-mod outline;
-mod repeats;
-mod revise;
-mod rewrite;
-mod target;
-mod tidy;
 mod touch_up;
 
 use inkloop_bus::{Handler, Step};
@@ -32,15 +23,12 @@ impl Handler for Writer {
 
     async fn run(&self, node: Node, step: &mut Step) -> Result<Event, Failure> {
         let signal = match node {
-            Node::Outline => outline::outline(step).await,
-            Node::Draft => draft::next_section(step).await,
-            Node::Answer => draft::answer(step).await,
-            Node::Code => code::write(step).await,
-            Node::Rewrite => match step.state.revision.clone() {
-                Some(revision) => revise::revise(step, &revision).await,
-                None => rewrite::rewrite(step).await,
-            },
-            Node::Format => format::format(step).await,
+            Node::Outline => nodes::outline::run(step).await,
+            Node::Draft => nodes::draft::run(step).await,
+            Node::Answer => nodes::answer::run(step).await,
+            Node::Code => nodes::code::run(step).await,
+            Node::Rewrite => nodes::rewrite::run(step).await,
+            Node::Format => nodes::format::run(step).await,
             other => Err(Failure::misrouted(other)),
         };
         signal.map(Event::Done)

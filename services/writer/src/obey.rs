@@ -3,47 +3,50 @@
 use inkloop_bus::Step;
 use inkloop_core::{article::Materials, flow::Failure, text};
 use inkloop_proto::{Draft, Finding};
-use inkloop_style::{Check, Directions, Feature, Piece, Position, mend};
+use inkloop_style::{Check, Directions, Feature, Piece, Position};
 
-use crate::{compose::Written, touch_up};
+use crate::{manuscript::Manuscript, touch_up};
 
 const PLACES_NAMED: usize = 2;
 
-/// Mends what needs no rewrite, in a section that was just written and in its heading.
-pub async fn mended(
-    step: &mut Step,
-    mut written: Written,
-    draft: &mut Draft,
-    index: usize,
-) -> Result<Written, Failure> {
-    if !step.intent().is_published() {
-        return Ok(written);
+/// Which ends of the piece a text has.
+#[derive(Clone, Copy)]
+pub struct Ends {
+    pub is_first: bool,
+    pub is_last: bool,
+}
+
+/// Mends what needs no rewrite. What an editor asks of a revision outranks all of that.
+pub async fn mend(step: &mut Step, written: &mut Manuscript, ends: Ends) -> Result<(), Failure> {
+    if !step.intent().is_published() || step.state.revision.is_some() {
+        return Ok(());
     }
-    let position =
-        if index + 1 == draft.sections.len() { Position::Last } else { Position::Within };
     let (_, directions) = &*step.guidance().await?;
     let mut checks: Vec<_> =
         directions.expected.iter().filter(|it| it.may_mend).map(|it| &it.check).collect();
     // A sign-off goes on last, as its editor wrote it.
     checks.sort_by_key(|check| matches!(check, Check::EndsWith(_)));
     for check in &checks {
-        touch_up::apply(step, check, &mut written, draft, index).await?;
+        touch_up::apply(step, check, written, ends).await?;
     }
+    let count = written.sections.len();
     for check in checks {
-        let body = mend(check, &written.body, position);
-        if text::count_words(&body) > 0 {
-            written.body = body;
-        }
-        let lines = [&mut draft.title, &mut draft.sections[index].heading];
-        for line in lines.into_iter().chain(&mut written.title) {
-            *line = in_title(check, line);
+        written.title = in_title(check, &written.title);
+        for ((heading, body), number) in written.sections.iter_mut().zip(1..) {
+            let position =
+                if ends.is_last && number == count { Position::Last } else { Position::Within };
+            let mended = inkloop_style::mend(check, body, position);
+            if text::count_words(&mended) > 0 {
+                *body = mended;
+            }
+            *heading = in_title(check, heading);
         }
     }
-    Ok(written)
+    Ok(())
 }
 
 pub fn in_title(check: &Check, line: &str) -> String {
-    match (check, mend(check, line, Position::Within)) {
+    match (check, inkloop_style::mend(check, line, Position::Within)) {
         (Check::Paragraph(_), _) => line.to_owned(),
         (_, mended) if mended != line => mended.trim_end_matches(['.', '。']).trim().to_owned(),
         (_, same) => same,

@@ -6,29 +6,26 @@ use inkloop_core::{
     flow::{Cause, Failure},
     text,
 };
-use inkloop_proto::Draft;
 use inkloop_style::{Check, Feature, Limit, Piece, Unit};
 use serde_json::{Value, json};
 
-use crate::{compose::Written, tidy};
+use crate::{
+    manuscript::{self, Manuscript},
+    obey::Ends,
+};
 
 const SHOWN_TOKENS: u32 = 150;
 const QUESTION_WORDS: u32 = 15;
 
-/// What is left of a section's words once a question has its share.
-pub async fn words_left(
-    step: &mut Step,
-    words: u32,
-    draft: &Draft,
-    index: usize,
-) -> Result<u32, Failure> {
+/// What is left of a text's words once a question has its share.
+pub async fn words_left(step: &mut Step, words: u32, ends: Ends) -> Result<u32, Failure> {
     let ends =
-        [(Feature::OpeningQuestion, 0), (Feature::ClosingQuestion, draft.sections.len() - 1)];
+        [(Feature::OpeningQuestion, ends.is_first), (Feature::ClosingQuestion, ends.is_last)];
     let (_, directions) = &*step.guidance().await?;
     let is_asked = |feature| {
         directions.expected.iter().any(|it| it.may_mend && it.check == Check::With(feature))
     };
-    let questions = ends.into_iter().filter(|&(feature, at)| at == index && is_asked(feature));
+    let questions = ends.into_iter().filter(|&(feature, is_here)| is_here && is_asked(feature));
     // Never so many that a model which asks the question unprompted ends up short.
     Ok(words - (questions.count() as u32 * QUESTION_WORDS).min(words / 12))
 }
@@ -36,29 +33,27 @@ pub async fn words_left(
 pub async fn apply(
     step: &mut Step,
     check: &Check,
-    written: &mut Written,
-    draft: &mut Draft,
-    index: usize,
+    written: &mut Manuscript,
+    ends: Ends,
 ) -> Result<(), Failure> {
-    let (is_first, is_last) = (index == 0, index + 1 == draft.sections.len());
-    let is_missing = || !check.breaches(&Piece::read(&written.body), "").is_empty();
+    let is_missing = |body: &str| !check.breaches(&Piece::read(body), "").is_empty();
+    let (sections, last) =
+        (written.sections.len(), matches!(check, Check::With(Feature::ClosingQuestion)));
+    let body = &mut written.sections[if last { sections - 1 } else { 0 }].1;
     match check {
-        Check::Title(limit) if is_first => {
-            let title = written.title.as_mut().unwrap_or(&mut draft.title);
-            if let Some(short) = shorter(step, title, *limit, &written.body).await? {
-                *title = short;
+        Check::Title(limit) if ends.is_first => {
+            if let Some(short) = shorter(step, &written.title, *limit, body).await? {
+                written.title = short;
             }
         }
-        Check::With(Feature::OpeningQuestion) if is_first && is_missing() => {
-            let shown = text::head(&written.body, SHOWN_TOKENS);
-            if let Some(question) = question(step, shown, "open").await? {
-                written.body = format!("{question}\n\n{}", written.body);
+        Check::With(Feature::OpeningQuestion) if ends.is_first && is_missing(body) => {
+            if let Some(question) = question(step, text::head(body, SHOWN_TOKENS), "open").await? {
+                *body = format!("{question}\n\n{body}");
             }
         }
-        Check::With(Feature::ClosingQuestion) if is_last && is_missing() => {
-            let shown = text::tail(&written.body, SHOWN_TOKENS);
-            if let Some(question) = question(step, shown, "close").await? {
-                written.body = format!("{}\n\n{question}", written.body);
+        Check::With(Feature::ClosingQuestion) if ends.is_last && is_missing(body) => {
+            if let Some(question) = question(step, text::tail(body, SHOWN_TOKENS), "close").await? {
+                *body = format!("{body}\n\n{question}");
             }
         }
         _ => {}
@@ -79,7 +74,7 @@ async fn shorter(
         format!("shorten the title \"{title}\". {}", Check::Title(limit).worded(false));
     let values = json!({"instruction": instruction, "opening": text::head(body, SHOWN_TOKENS)});
     let reply = ask(step, "retitle", values, limit.0.max(QUESTION_WORDS / 2)).await?;
-    let offered = tidy::heading(reply.lines().next().unwrap_or_default());
+    let offered = manuscript::line(reply.lines().next().unwrap_or_default());
     Ok([&*offered, title].into_iter().find_map(|title| fitting_part(title, limit)))
 }
 
@@ -97,7 +92,7 @@ async fn question(step: &mut Step, shown: &str, place: &str) -> Result<Option<St
 }
 
 fn first_question(reply: &str) -> Option<String> {
-    let lines: Vec<_> = reply.lines().map(tidy::heading).collect();
+    let lines: Vec<_> = reply.lines().map(manuscript::line).collect();
     let mut sentences =
         lines.iter().flat_map(|line| text::sentences(line).into_iter().map(move |at| &line[at]));
     sentences.find(|sentence| sentence.ends_with(['?', '？'])).map(str::to_owned)
@@ -110,7 +105,7 @@ async fn ask(
     values: Value,
     words: u32,
 ) -> Result<String, Failure> {
-    match step.prose_up_to(Prompt { name, values }, words).await {
+    match step.prose_up_to(Prompt::new(name, values), words).await {
         Err(failure) if failure.cause == Cause::Budget => Ok(String::new()),
         other => other.map(|reply| reply.text),
     }

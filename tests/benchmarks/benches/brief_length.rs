@@ -1,4 +1,4 @@
-//! How often the length that a brief asks for is read right, and how the intent rules split.
+//! How often the length that a brief asks for is read right without a model.
 //!
 //! Takes a folder that holds `longbench_write.jsonl`. The full set is
 //! `evaluation/longbench_write.jsonl` in the GitHub repository THUDM/LongWriter.
@@ -6,13 +6,12 @@
 //! A reading is right when the labelled length equals the target, equals a lone bound, or lies
 //! within a range. No reading is a miss, and there is no tolerance.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use inkloop_core::prose::{self, Stated};
+use inkloop_core::brief::{self, length::Length};
 use serde::Deserialize;
 
 #[derive(Parser)]
@@ -46,23 +45,18 @@ fn main() -> Result<()> {
 
     time("the first brief, which compiles patterns", &samples[0].prompt);
     let mut right = 0;
-    let mut split = BTreeMap::<String, usize>::new();
     for Sample { prompt, length } in &samples {
-        let (stated, intents) = (prose::read(prompt), format!("{:?}", prose::intents(prompt)));
+        let stated = read(prompt);
         let is_right = agrees(&stated, *length);
         if !is_right || arguments.all {
             let verdict = if is_right { "right" } else { "miss" };
-            println!("{verdict}: {prompt:?}\n  labelled {length}; read {intents} {stated:?}");
+            println!("{verdict}: {prompt:?}\n  labelled {length}; read {stated:?}");
         }
         right += usize::from(is_right);
-        *split.entry(intents).or_default() += 1;
     }
     let share = 100.0 * right as f64 / samples.len() as f64;
     println!("length right: {right} of {} ({share:.1}%); the target is 95%", samples.len());
     println!("right: the label equals the target or a lone bound, or lies within a range");
-    for (intents, count) in split {
-        println!("intents {intents}: {count}");
-    }
 
     let joined: String = samples.iter().map(|sample| format!("{}\n", sample.prompt)).collect();
     let long = joined.repeat(LARGEST_BRIEF.div_ceil(joined.len()));
@@ -72,9 +66,13 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn agrees(stated: &Stated, labelled: u32) -> bool {
-    stated.words == Some(labelled)
-        || match (stated.min_words, stated.max_words) {
+fn read(text: &str) -> Length {
+    brief::length::stated(text, brief::language_of(text))
+}
+
+fn agrees(stated: &Length, labelled: u32) -> bool {
+    stated.target() == Some(labelled)
+        || match (stated.min, stated.max) {
             (Some(min), Some(max)) => (min..=max).contains(&labelled),
             (min, max) => min.or(max) == Some(labelled),
         }
@@ -82,6 +80,6 @@ fn agrees(stated: &Stated, labelled: u32) -> bool {
 
 fn time(what: &str, brief: &str) {
     let start = Instant::now();
-    std::hint::black_box((prose::read(brief), prose::intents(brief)));
+    std::hint::black_box(read(brief));
     println!("time for {what}: {:.1?}", start.elapsed());
 }

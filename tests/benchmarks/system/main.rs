@@ -9,7 +9,6 @@ mod plot;
 mod preferences;
 mod recovery;
 mod research;
-mod voice;
 mod week;
 
 use std::{path::PathBuf, time::Instant};
@@ -93,11 +92,6 @@ enum Benchmark {
         #[arg(long)]
         tuning: bool,
     },
-    /// Whether the `tone` score ranks a voice's held-out articles above other writing
-    Voice {
-        /// A folder with xquad/, lamp/ and longbench-write/
-        data: PathBuf,
-    },
     /// Time and memory for 20,000 words, beside 2,000
     Scale,
     /// From `inkloop up` until `inkloop status` exits 0, in a home that has been used
@@ -158,7 +152,6 @@ async fn main() {
         Benchmark::RealLength { longbench } => length::real(&longbench).await,
         Benchmark::Week { plot } => week::run(&plot).await,
         Benchmark::RealFeedback { briefs, tuning } => preferences::run(briefs, tuning).await,
-        Benchmark::Voice { data } => voice::run(&data).await,
         Benchmark::Scale => length::scale().await,
         Benchmark::Startup => startup().await,
     }

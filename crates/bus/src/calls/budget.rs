@@ -16,6 +16,15 @@ struct Allowance {
 }
 
 impl Step {
+    /// Whether the job's budget has room for so many more calls, each larger than its mean so far.
+    pub fn affords(&self, calls: u32) -> bool {
+        let (mut spent, budget) = (*self.state.usage(), self.state.budget());
+        spent.add(&self.meter.usage);
+        let growth = 1.0 + 1.5 * f64::from(calls) / f64::from(spent.calls.max(1));
+        budget.max_tokens.is_none_or(|limit| spent.tokens() as f64 * growth <= limit as f64)
+            && budget.max_cost.is_none_or(|limit| spent.cost.unwrap_or(0.0) * growth <= limit)
+    }
+
     /// The output tokens that the budgets allow, up to `wanted`.
     pub(super) async fn afford(
         &self,

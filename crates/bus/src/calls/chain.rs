@@ -16,6 +16,7 @@ use crate::Step;
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 const LEAST_OUTPUT_TOKENS: u32 = 200;
+const SMALL_CONTEXT: u32 = 8000;
 
 /// For a million tokens.
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -115,6 +116,17 @@ impl Step {
         rival
             .and_then(|name| models.named.get(name))
             .map_or(models.chain(role), std::slice::from_ref)
+    }
+
+    pub(crate) async fn discover_models(&self) {
+        let providers = Role::ALL.iter().flat_map(|&role| self.chain(role));
+        futures::future::join_all(providers.map(|it| it.model.discover()).collect::<Vec<_>>())
+            .await;
+    }
+
+    pub(crate) fn has_small_model(&self) -> bool {
+        let profile = self.chain(Role::Write)[0].model.profile();
+        profile.built_in || profile.context_tokens < SMALL_CONTEXT
     }
 
     pub(super) fn provider(&self, role: Role, option: u32) -> &Arc<Provider> {

@@ -2,6 +2,7 @@
 
 mod budget;
 mod chain;
+mod form;
 mod prompt;
 mod slot;
 
@@ -15,26 +16,19 @@ use inkloop_core::{
 use inkloop_models::{ChatReply, ChatRequest, Finish, ModelError, ModelErrorKind, Output};
 use inkloop_proto::Usage;
 use inkloop_store::{Call, Preflight};
-use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 pub use chain::{Models, Price, Provider};
-pub use prompt::passages_within;
+pub use form::Form;
+pub use prompt::Prompt;
 
+use self::prompt::Rendered;
 use crate::{Step, clock};
 
 const FRESH: Duration = Duration::from_millis(100);
 const FROZEN: Duration = Duration::from_secs(1);
 const PROSE_TEMPERATURE: f32 = 0.6;
 const STRUCTURED_TEMPERATURE: f32 = 0.2;
-
-/// A prompt of the playbook's, and the values that it needs besides the brief.
-#[derive(Clone)]
-pub struct Prompt {
-    pub name: &'static str,
-    pub values: Value,
-}
 
 pub struct Prose {
     pub text: String,
@@ -48,28 +42,6 @@ struct Unpaid<'a> {
     preflight: Preflight,
     provider: String,
     as_of: Instant,
-}
-
-/// The form of a structured answer.
-pub struct Form<A> {
-    pub schema: Value,
-    /// The most that the answer can need.
-    tokens: u32,
-    is_usable: Box<dyn Fn(&A) -> bool + Send + Sync>,
-}
-
-impl<A: JsonSchema> Form<A> {
-    pub fn new(tokens: u32) -> Self {
-        let settings =
-            SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-        let schema = settings.into_generator().into_root_schema_for::<A>().to_value();
-        Self { schema, tokens, is_usable: Box::new(|_| true) }
-    }
-
-    /// Providers do not all hold a reply to its schema.
-    pub fn usable_if(self, test: impl Fn(&A) -> bool + Send + Sync + 'static) -> Self {
-        Self { is_usable: Box::new(test), ..self }
-    }
 }
 
 impl Step {
@@ -97,7 +69,8 @@ impl Step {
         prompt: Prompt,
         form: Form<A>,
     ) -> Result<A, Failure> {
-        let Form { schema, tokens, is_usable } = form;
+        let Form { schema, tokens, is_usable, .. } =
+            if self.limits().terse_answers { form.terse() } else { form };
         let output = Output::Structured {
             name: prompt.name.into(),
             schema,
@@ -113,6 +86,31 @@ impl Step {
             Err(error) => Err(format!("its answer was not the JSON asked for ({error})")),
         })
         .await
+    }
+
+    /// Asks for all at once, unless the job has a budget, which calls must draw on in turn.
+    pub async fn answers<A: DeserializeOwned>(
+        &mut self,
+        role: Role,
+        asks: Vec<(Prompt, Form<A>)>,
+    ) -> Result<Vec<A>, Failure> {
+        let (budget, mut answers) = (self.state.budget(), Vec::new());
+        if asks.len() < 2 || budget.max_tokens.is_some() || budget.max_cost.is_some() {
+            for (prompt, form) in asks {
+                answers.push(self.answer(role, prompt, form).await?);
+            }
+            return Ok(answers);
+        }
+        let mut calls = Vec::new();
+        for (prompt, form) in asks {
+            let mut fork = self.fork();
+            calls.push(async move { (fork.answer(role, prompt, form).await, fork) });
+        }
+        // Each runs to its end, so that no reply is paid for and lost.
+        let ended = futures::future::join_all(calls).await;
+        let (answers, forks): (Vec<_>, Vec<_>) = ended.into_iter().unzip();
+        forks.into_iter().for_each(|fork| self.join(fork));
+        answers.into_iter().collect()
     }
 
     async fn text(
@@ -139,10 +137,10 @@ impl Step {
         max_tokens: u32,
         temperature: f32,
     ) -> Result<ChatRequest, Failure> {
-        let (system, user) = self.render(role, prompt).await?;
+        let Rendered { system, user, shared_bytes } = self.render(role, prompt, max_tokens).await?;
         Ok(ChatRequest {
             caller: self.caller(),
-            shared_bytes: 0,
+            shared_bytes,
             system,
             user,
             output,

@@ -1,20 +1,45 @@
-//! Renders prompts from the job's pinned playbook, within the intent's token budget.
+//! Renders prompts from the job's pinned playbook, with what their node declares that it needs.
 
 use inkloop_core::{
-    Intent, Role,
-    article::Materials,
+    Input, Intent, Role,
+    article::{Materials, material},
     brief,
-    flow::{Cause, Failure},
+    flow::{self, Cause, Failure},
     text,
 };
 use inkloop_models::Profile;
 use serde_json::{Value, json};
 
-use super::Prompt;
 use crate::Step;
 
 /// On a CPU, reading a prompt takes seconds for every hundred tokens.
 const BUILT_IN_PROMPT_TOKENS: u32 = 900;
+/// About this many of a job's calls hold its material, and all must fit its budget.
+const CALLS_WITH_MATERIAL: u64 = 10;
+const GUIDANCE_TOKENS: u32 = 12_000;
+/// What a job's prompts open with, so that providers can cache it.
+const SHARED_OPENING: &str = "part.context";
+
+/// A prompt of the playbook's, and the values that it needs besides its node's inputs.
+#[derive(Clone)]
+pub struct Prompt {
+    pub name: &'static str,
+    pub values: Value,
+    /// The passages to show first, if not all fit.
+    pub focus: Vec<u32>,
+}
+
+impl Prompt {
+    pub fn new(name: &'static str, values: Value) -> Self {
+        Self { name, values, focus: Vec::new() }
+    }
+}
+
+pub(super) struct Rendered {
+    pub system: String,
+    pub user: String,
+    pub shared_bytes: usize,
+}
 
 impl Step {
     /// The model that the ladder has come to.
@@ -22,70 +47,129 @@ impl Step {
         self.provider(role, self.state.attempt().option).model.profile()
     }
 
-    /// The tokens that a prompt may spend on material, the brief aside.
+    /// The tokens that a prompt may spend on material.
     pub fn room(&self, role: Role) -> u32 {
         let profile = self.profile(role);
-        let budget =
-            self.playbook.graph(&self.state.cursor().graph).map_or(0, |graph| graph.prompt_tokens);
-        let ceiling =
-            if profile.built_in { BUILT_IN_PROMPT_TOKENS } else { profile.context_tokens / 3 };
-        budget.min(ceiling) >> self.state.attempt().shrink
+        let graph = self.playbook.graph(&self.state.cursor().graph);
+        let budget = self.state.budget().max_tokens.map(|tokens| tokens / CALLS_WITH_MATERIAL);
+        let caps = [
+            graph.and_then(|graph| graph.prompt_tokens),
+            budget.and_then(|tokens| u32::try_from(tokens).ok()),
+            profile.built_in.then_some(BUILT_IN_PROMPT_TOKENS),
+        ];
+        caps.into_iter().flatten().fold(profile.context_tokens / 2, u32::min)
+            >> self.state.attempt().shrink
     }
 
-    /// The tokens that a prompt may spend on the brief.
-    pub fn brief_room(&self, role: Role) -> u32 {
+    /// The tokens that a prompt may spend on each of the brief, the notes and the piece's own text.
+    pub fn text_room(&self, role: Role) -> u32 {
         (self.profile(role).context_tokens / 3) >> self.state.attempt().shrink
     }
 
-    /// The tokens that a prompt may spend on MEMORY.md and USER.md.
-    pub fn notes_room(&self, role: Role) -> u32 {
-        (self.profile(role).context_tokens / 3) >> self.state.attempt().shrink
-    }
-
-    /// The system message and the user's.
     pub(super) async fn render(
         &mut self,
         role: Role,
         prompt: &Prompt,
-    ) -> Result<(String, String), Failure> {
-        let guidance = if role == Role::Judge { None } else { Some(self.guidance().await?) };
-        let asked = self.state.brief();
-        let mut values = prompt.values.clone();
+        reply_tokens: u32,
+    ) -> Result<Rendered, Failure> {
+        let node = flow::next_node(&self.playbook, &self.state);
+        let needs = |input| node.is_some_and(|node| node.needs(input));
+        let (mut values, asked) = (prompt.values.clone(), self.state.brief());
         values["brief"] = json!(asked);
-        values["brief"]["text"] = text::abridge(&asked.text, self.brief_room(role)).into();
+        values["brief"]["text"] = text::abridge(&asked.text, self.text_room(role)).into();
         values["brief"]["language"] = brief::language_name(&asked.lang).into();
         values["brief"]["unit"] =
             if brief::counts_characters(&asked.lang) { "字" } else { "words" }.into();
+        values["brief"]["has_material"] = self.state.route().has_material.into();
         values["intent"] = self.intent().name().into();
-
-        values["banned"] = json!(within(self.state.rubric().banned.iter(), self.room(role) / 6));
-        if let Some((guidance, directions)) = guidance.as_deref() {
-            values["rules"] = json!(directions.rules);
-            values["lessons"] = json!(directions.lessons);
-            values["skill"] = text::abridge(&directions.skill, self.room(role)).into();
-            if let Some(voice) = guidance.voice.as_ref().filter(|_| self.intent() != Intent::Code) {
-                let guide = text::head(&voice.guide, self.room(role) / 3);
-                // An exemplar is for a first draft; after that, the text itself sets the voice.
-                let room = if prompt.name == "draft" { self.room(role) / 5 } else { 0 };
-                values["voice"] =
-                    json!({"guide": guide, "exemplars": within(voice.exemplars.iter(), room)});
-            }
-            values["team_notes"] = json!(within(guidance.notes.iter(), self.notes_room(role)));
-            values["earlier_titles"] =
-                json!(within(guidance.earlier_titles.iter(), self.room(role) / 3));
-            if let Some(series) = &guidance.series {
-                let mut parts = within(series.parts.iter().rev(), self.room(role) / 3);
-                parts.reverse();
-                values["series"] = json!({"goal": series.goal, "parts": parts});
-            }
+        values["revision"] = json!(self.state.revision.as_ref().map(|it| &it.instruction));
+        if needs(Input::Guidance) {
+            self.add_guidance(role, &mut values).await?;
         }
+        if !needs(Input::Material) {
+            return self.rendered(role, prompt.name, &values);
+        }
+
+        let (materials, room) = (self.materials().await?, self.room(role));
+        let mut is_partial = self.add_material(&materials, prompt, room, &mut values);
+        let mut rendered = self.rendered(role, prompt.name, &values)?;
+        // In a tight context, material gives way to the text and the reply.
+        let context = self.profile(role).context_tokens;
+        let tokens =
+            |it: &Rendered| text::estimate_tokens(&it.system) + text::estimate_tokens(&it.user);
+        let available = context - reply_tokens.min(context / 4);
+        if tokens(&rendered) > available {
+            self.add_material(&materials, prompt, 0, &mut values);
+            let spare =
+                available.saturating_sub(tokens(&self.rendered(role, prompt.name, &values)?));
+            is_partial =
+                self.add_material(&materials, prompt, room.min(spare - spare / 16), &mut values);
+            rendered = self.rendered(role, prompt.name, &values)?;
+        }
+        if is_partial {
+            let node = self.caller().node;
+            self.degrade(format!(
+                "{node}: some passages of the sources were left out for lack of room; a model with a larger context reads them all"
+            ));
+        }
+        Ok(rendered)
+    }
+
+    fn rendered(&self, role: Role, name: &str, values: &Value) -> Result<Rendered, Failure> {
         let render = |name: &str| {
             self.playbook
-                .render(&self.state.cursor().graph, name, &values)
+                .render(&self.state.cursor().graph, name, values)
                 .map_err(|error| Failure::new(Cause::Permanent, error))
         };
-        let system = render(&format!("system.{}", prompt.name));
-        Ok((system.or_else(|_| render(&format!("system.{role}")))?, render(prompt.name)?))
+        // The judge shares the writer's, or nothing after it could be cached.
+        let usual = if role == Role::Reflect { "system.reflect" } else { "system.write" };
+        let system = render(&format!("system.{name}")).or_else(|_| render(usual))?;
+        let (user, opening) = (render(name)?, render(SHARED_OPENING)?);
+        let shared_bytes = if user.starts_with(&opening) { opening.len() } else { 0 };
+        Ok(Rendered { system, user, shared_bytes })
+    }
+
+    /// True if some of the job's own sources are missing.
+    fn add_material(
+        &self,
+        materials: &Materials,
+        prompt: &Prompt,
+        room: u32,
+        values: &mut Value,
+    ) -> bool {
+        let earlier: Vec<_> = self.state.earlier.iter().map(|it| materials.markdown(it)).collect();
+        let background = text::abridge(&earlier.join("\n\n"), room / 3);
+        let room = room.saturating_sub(text::estimate_tokens(&background));
+        let material = material::within(&materials.evidence, &prompt.focus, room);
+        values["passages"] = json!(material.passages);
+        values["notes"] = json!(material.notes);
+        values["background"] = background.into();
+        material.is_partial
+    }
+
+    async fn add_guidance(&mut self, role: Role, values: &mut Value) -> Result<(), Failure> {
+        let (guidance, directions) = &*self.guidance().await?;
+        let room = match self.profile(role).built_in {
+            true => BUILT_IN_PROMPT_TOKENS,
+            false => self.text_room(role).min(GUIDANCE_TOKENS),
+        };
+        values["banned"] = json!(within(self.state.rubric().banned.iter(), room / 6));
+        values["rules"] = json!(directions.rules);
+        values["lessons"] = json!(directions.lessons);
+        values["skill"] = text::abridge(&directions.skill, room).into();
+        if let Some(voice) = guidance.voice.as_ref().filter(|_| self.intent() != Intent::Code) {
+            let exemplars = within(voice.exemplars.iter(), room / 5);
+            values["voice"] =
+                json!({"guide": text::head(&voice.guide, room / 3), "exemplars": exemplars});
+        }
+        values["team_notes"] = json!(within(guidance.notes.iter(), self.text_room(role)));
+        values["earlier_titles"] = json!(within(guidance.earlier_titles.iter(), room / 3));
+        if let Some(series) = &guidance.series {
+            let mut parts = within(series.parts.iter().rev(), room / 3);
+            parts.reverse();
+            values["series"] = json!({"goal": series.goal, "parts": parts});
+        }
+        Ok(())
     }
 }
 
@@ -95,28 +179,4 @@ fn within<'a>(lines: impl Iterator<Item = &'a String>, mut room: u32) -> Vec<&'a
         room.checked_sub(text::estimate_tokens(line) + 1).map(|rest| room = rest).is_some()
     };
     lines.take_while(fits).collect()
-}
-
-/// As many of these passages as fit, taken in the order given, as a prompt's `passages`.
-pub fn passages_within(
-    materials: &Materials,
-    numbers: impl IntoIterator<Item = u32>,
-    mut room: u32,
-) -> Vec<Value> {
-    let mut chosen = std::collections::BTreeMap::new();
-    for number in numbers {
-        let Some(passage) = materials.passage(number).filter(|_| !chosen.contains_key(&number))
-        else {
-            continue;
-        };
-        let about = text::one_line(
-            if passage.heading.is_empty() { &passage.title } else { &passage.heading },
-            80,
-        );
-        let tokens = text::estimate_tokens(&passage.text) + text::estimate_tokens(&about) + 4;
-        let Some(left) = room.checked_sub(tokens) else { continue };
-        room = left;
-        chosen.insert(number, json!({"n": number, "about": about, "text": passage.text}));
-    }
-    chosen.into_values().collect()
 }

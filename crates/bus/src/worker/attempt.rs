@@ -50,8 +50,8 @@ impl Worker {
 
     async fn run(&self, head: &Checkpoint) -> Result<Checkpoint> {
         let before = head.state();
-        let playbook =
-            self.runtime.bus.store().playbook(&before.workspace, before.playbook_version).await?;
+        let mut step = Step::open(head, self.runtime.clone()).await?;
+        let (playbook, small) = (step.playbook.clone(), step.state.small);
         let Some(node) = flow::next_node(&playbook, before) else {
             return Ok(aborted(
                 head,
@@ -60,7 +60,6 @@ impl Worker {
         };
 
         let started = Instant::now();
-        let mut step = Step::new(head, playbook.clone(), self.runtime.clone());
         let span =
             tracing::info_span!("step", job = before.job_id, trace_id = before.trace_id, %node);
         let queue = Queue::at(Some(node), before.trial);
@@ -76,6 +75,7 @@ impl Worker {
                     (before.clone(), Event::Failed(Failure { cause: Cause::Fatal, ..failure }))
                 }
             };
+        state.small = small;
         let skipped_a_provider = charge(&mut state, &step.meter);
 
         if let Some(comparing) = &mut state.comparing {

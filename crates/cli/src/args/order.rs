@@ -124,7 +124,7 @@ pub struct Submit {
     /// With --wait, exit 3 if the job needs review
     #[arg(long)]
     pub strict: bool,
-    /// Print the briefs as understood, and queue nothing
+    /// Print what is known of the briefs before a model reads them, and queue nothing
     #[arg(long)]
     pub dry_run: bool,
 }

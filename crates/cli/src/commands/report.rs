@@ -1,7 +1,7 @@
 //! Jobs as people read them.
 
 use inkloop_core::{Status, text};
-use inkloop_proto::{Delivery, Job, Score, Step};
+use inkloop_proto::{Brief, Delivery, Job, Score, Step};
 
 use crate::{
     exit::{Exit, Result},
@@ -81,6 +81,7 @@ pub fn details(job: &Job) {
     output::line(headline(job));
     field("brief", &job.brief().text);
     field("intent", &job.intent);
+    brief(job.brief());
     field("kind", &job.kind);
     field("skill", &job.skill);
     field("due", &job.due_at);
@@ -124,6 +125,21 @@ pub fn details(job: &Job) {
             field(label, reasons);
         }
     }
+}
+
+/// As it was understood.
+fn brief(brief: &Brief) {
+    field("form", &brief.form);
+    field("language", &brief.lang);
+    field("length", &brief.words.map(|words| words.to_string()).unwrap_or_default());
+    field("channel", &brief.channel);
+    field("audience", &brief.audience);
+    field("tone", &brief.tone);
+    field("headings", if brief.no_headings { "none" } else { "" });
+    field("keywords", &brief.keywords.join(", "));
+    field("avoid", &brief.avoid.join(", "));
+    brief.must.iter().for_each(|demand| field("must", demand));
+    brief.must_not.iter().for_each(|demand| field("must not", demand));
 }
 
 pub fn score(score: &Score) {

@@ -161,6 +161,9 @@ fn sum_up(taken: &SubmitBatchResponse, pruned: bool, now: Timestamp) {
 }
 
 fn show(rows: &[BatchRow], json: bool) {
+    output::note(
+        "this is the flags, a plainly stated length and the script; the rest is read when the job starts",
+    );
     let briefs = rows.iter().map(|row| {
         let mut brief = serde_json::json!(row.brief);
         brief["due"] = serde_json::json!(Some(&row.due_at).filter(|due| !due.is_empty()));
@@ -176,7 +179,8 @@ fn show(rows: &[BatchRow], json: bool) {
         }
         for (name, value) in brief.as_object().into_iter().flatten() {
             let shown = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            if !value.is_null() && !matches!(&*shown, "" | "[]") {
+            if !value.is_null() && !matches!(&*shown, "" | "[]" | "false") && name != "provisional"
+            {
                 output::line(format_args!("{name}: {shown}"));
             }
         }

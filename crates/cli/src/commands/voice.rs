@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use inkloop_core::{brief, prose};
+use inkloop_core::brief;
 use inkloop_proto::{self as proto, MAX_MESSAGE_BYTES, Voice, VoiceArticle};
 
 use super::library::files_under;
@@ -83,7 +83,7 @@ fn articles(folder: &Path, channel: Option<&str>) -> Result<Vec<VoiceArticle>> {
     let (mut articles, mut bytes) = (Vec::new(), 0);
     for (name, path) in files_under(folder)? {
         let subfolders = Path::new(&name).parent().into_iter().flat_map(Path::iter).skip(1);
-        let named = subfolders.filter_map(|folder| prose::known_channel(folder.to_str()?)).next();
+        let named = subfolders.filter_map(|folder| brief::known_channel(folder.to_str()?)).next();
         let content = match inputs::file(&path) {
             Err(error) if folder.is_dir() => {
                 output::warn(error.message);

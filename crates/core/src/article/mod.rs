@@ -1,11 +1,13 @@
 //! Puts a job's sections together as the text that ships. Every ending goes through here, so
-//! whatever a job's status, each mark leads to a passage that holds the sentence's figures.
+//! whatever a job's status, each mark leads to a passage that holds the sentence's figures, or
+//! those that they were worked out from.
 
 mod claims;
 mod edit;
 mod emphasis;
 pub mod links;
 pub mod marks;
+pub mod material;
 mod parse;
 mod references;
 mod vet;
@@ -35,6 +37,8 @@ pub struct Materials {
     /// By blob.
     pub sections: HashMap<String, String>,
     pub evidence: Evidence,
+    /// The brief, and what an editor has since asked or written. Its figures and links are supplied.
+    pub given: String,
 }
 
 impl Materials {
@@ -44,6 +48,11 @@ impl Materials {
 
     pub fn passage(&self, number: u32) -> Option<&Passage> {
         self.evidence.passages.get((number as usize).checked_sub(1)?)
+    }
+
+    /// What was given, and every passage.
+    pub fn all_texts(&self) -> Vec<&str> {
+        self.evidence.passages.iter().map(|passage| &*passage.text).chain([&*self.given]).collect()
     }
 
     /// What in a sentence these passages do not say.
@@ -71,18 +80,24 @@ impl Materials {
         let title = (!draft.title.is_empty()).then(|| format!("# {}", draft.title));
         let sections = draft.written().filter_map(|section| {
             let body = text::code::close_fence(self.text(&section.blob));
-            (!body.is_empty()).then(|| match section.heading.as_str() {
-                "" => body,
-                heading => format!("## {heading}\n\n{body}"),
-            })
+            Some(headed(&section.heading, &body)).filter(|part| !part.is_empty())
         });
         title.into_iter().chain(sections).collect()
     }
 
     /// The text without links that neither the brief nor a source gives.
-    pub fn without_invented_links(&self, markdown: &str, brief: &str) -> String {
-        let known = LazyCell::new(|| Known::new(brief, &self.evidence.passages));
+    pub fn without_invented_links(&self, markdown: &str) -> String {
+        let known = LazyCell::new(|| Known::new(&self.given, &self.evidence.passages));
         links::without_invented(markdown, |address| known.contains(address))
+    }
+}
+
+/// A section as Markdown.
+pub fn headed(heading: &str, body: &str) -> String {
+    if heading.is_empty() {
+        body.to_owned()
+    } else {
+        format!("## {heading}\n\n{body}").trim_end().into()
     }
 }
 
@@ -109,9 +124,19 @@ pub fn claim_key(bare: &str) -> String {
     format!("{:016x}", crate::fingerprint::hash(text::fold(bare).bytes()))
 }
 
-/// A report rests on at least two sources, or on three passages of one.
+/// A report rests on at least two sources, on three passages of one, or on material in its brief.
 pub fn has_enough_sources(state: &JobState) -> bool {
-    state.research().sources >= 2 || state.research().passages >= 3
+    state.route().has_material || state.research().sources >= 2 || state.research().passages >= 3
+}
+
+/// An editor's text with the marks that its job's drafts use, and without those that lead nowhere.
+pub fn with_draft_marks(edited: &str, article: &Article, evidence: &Evidence) -> String {
+    let original = |n: u32| {
+        let cited = article.citations.iter().find(|citation| citation.n == n)?;
+        let found = evidence.passages.iter().position(|passage| citation(n, passage) == *cited);
+        found.map(|index| index as u32 + 1)
+    };
+    marks::replace(edited, |numbers| marks::write(numbers.into_iter().filter_map(original)))
 }
 
 /// The text as a blind judge sees it.
@@ -137,7 +162,7 @@ pub fn as_edited(article: Article, edited: String) -> Article {
 pub fn assemble(state: &JobState, materials: &Materials) -> Article {
     let drafts = delivered(state);
     let chinese = state.brief().lang.starts_with("zh");
-    let known = Known::new(&state.brief().text, &materials.evidence.passages);
+    let known = Known::new(&materials.given, &materials.evidence.passages);
     let parts: Vec<_> = drafts.iter().map(|draft| vet(draft, materials, &known, chinese)).collect();
 
     let (mut cited, mut numbers) = (Vec::new(), HashMap::new());

@@ -14,7 +14,8 @@ fn job(intent: Intent, text: &str) -> (JobState, Materials) {
     };
     let materials = Materials {
         sections: HashMap::from([("a".into(), text.into())]),
-        evidence: Evidence { passages: PASSAGES.map(passage).into() },
+        evidence: Evidence { passages: PASSAGES.map(passage).into(), ..Evidence::default() },
+        ..Materials::default()
     };
     let sections = vec![Section { blob: "a".into(), ..Section::default() }, Section::default()];
     let state = JobState {

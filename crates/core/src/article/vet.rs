@@ -57,8 +57,11 @@ fn sentence_of(
     }
     let mut translated = Vec::new();
     for fault in materials.faults(&claim.bare, &claim.cites) {
-        let Fault::Translated(quotation) = fault else { return String::new() };
-        translated.push(quotation);
+        match fault {
+            Fault::Translated(quotation) => translated.push(quotation),
+            _ if draft.verification().cleared.contains(&claim_key(&claim.bare)) => {}
+            _ => return String::new(),
+        }
     }
     let sentence =
         marks::replace(sentence, |numbers| marks::write(numbers.into_iter().filter(holds)));

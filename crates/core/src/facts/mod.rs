@@ -2,8 +2,9 @@
 //! Sentences come without their citation marks.
 //!
 //! The rules ask whether a value is in the passages, not what it is said of: two figures of one
-//! passage that change places go unnoticed, and a sum worked out from them is refused.
+//! passage that change places go unnoticed.
 
+pub mod arithmetic;
 mod dates;
 mod figures;
 mod meaning;

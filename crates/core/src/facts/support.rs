@@ -83,7 +83,16 @@ fn is_year(value: f64) -> bool {
     (1900.0..2100.0).contains(&value)
 }
 
-fn is_equal(a: f64, b: f64) -> bool {
+/// Whether the figure is a fair way to write this value.
+pub(super) fn rounds_to(value: f64, figure: &Figure) -> bool {
+    let stated = Reading { value: figure.readings[0].value.abs(), ..figure.readings[0] };
+    let is_near = |hedge| is_rounded(value, stated, hedge);
+    (value - stated.value).abs() <= stated.value * 1e-9
+        || is_near(Hedge::About)
+        || is_near(figure.hedge)
+}
+
+pub(super) fn is_equal(a: f64, b: f64) -> bool {
     a == b || (a - b).abs() <= a.abs().min(b.abs()) * 1e-13
 }
 

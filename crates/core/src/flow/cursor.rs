@@ -4,7 +4,7 @@ use inkloop_proto::{Cursor, Draft, JobState, Leg, Revision};
 
 use super::{comparison, verdict};
 use crate::{
-    Signal, article,
+    Input, Signal, article,
     graph::{END, Vertex},
     playbook::{COMPARE, FINISH, INTAKE, Playbook, REVISE},
 };
@@ -23,13 +23,14 @@ pub fn begin(playbook: &Playbook, state: &mut JobState) {
     open(playbook, state, INTAKE);
 }
 
-/// Sets a finished job's state to have its best draft revised. The revision ships, better or not.
-pub fn begin_revision(playbook: &Playbook, state: &mut JobState, revision: Revision) {
-    let draft = article::current_draft(state).map(|draft| Draft { score: None, ..draft.clone() });
+/// Sets a finished job's state to have this draft revised. The revision ships, better or not.
+pub fn begin_revision(playbook: &Playbook, state: &mut JobState, revision: Revision, draft: Draft) {
+    state.route.get_or_insert_default().conventions.clear();
     let old = std::mem::take(state);
     *state = JobState {
         revision: Some(revision),
-        draft,
+        draft: Some(Draft { score: None, ..draft }),
+        alternatives: Vec::new(),
         best: None,
         cursor: None,
         reflection: String::new(),
@@ -62,7 +63,7 @@ pub(super) fn open(playbook: &Playbook, state: &mut JobState, graph: &str) {
 pub(super) fn enter<'a>(playbook: &'a Playbook, state: &mut JobState, mut name: &'a str) {
     state.attempt = None;
     let graph = playbook.graph(&state.cursor().graph);
-    let deep = leg(state).is_some_and(|leg| leg.deep);
+    let Leg { deep, intent, .. } = leg(state).cloned().unwrap_or_default();
     let has_text = match state.cursor().graph == FINISH {
         true => !article::delivered(state).is_empty(),
         false => article::current_draft(state).is_some(),
@@ -78,9 +79,10 @@ pub(super) fn enter<'a>(playbook: &'a Playbook, state: &mut JobState, mut name: 
         *visits += 1;
         if (vertex.deep_only && !deep)
             || vertex.skip_for.contains(&kind)
-            || (vertex.run.needs_text() && !has_text)
+            || !vertex.runs_for(&intent)
+            || (vertex.run.needs(Input::Text) && !has_text)
         {
-            name = vertex.next.get(&Signal::Ok).unwrap_or(&vertex.failure);
+            name = vertex.after(Signal::Ok);
             continue;
         }
         cursor.node = name.to_owned();
@@ -108,7 +110,8 @@ fn leave(playbook: &Playbook, state: &mut JobState) {
     }
     let next = pending.remove(0);
     state.earlier.extend(article::current_draft(state).cloned());
-    (state.draft, state.best) = (None, None);
+    (state.outline, state.draft, state.best) = (None, None, None);
+    state.alternatives.clear();
     state.outline_faults.clear();
     open(playbook, state, &next);
 }

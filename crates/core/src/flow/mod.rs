@@ -9,7 +9,7 @@ use inkloop_proto::{Checkpoint, JobState, Step};
 
 pub use cursor::{begin, begin_revision, leg, vertex};
 pub use ladder::{Cause, Delay, Failure, MAX_FAILURES, Switch, choose_switch};
-pub use verdict::{is_better, merit, passes};
+pub use verdict::{FLOOR, merit, passes};
 
 use crate::{
     Node, Signal, Status,
@@ -119,7 +119,7 @@ pub fn advance(playbook: &Playbook, state: &mut JobState, position: u32, event: 
             if !state.signals.contains(&ended) {
                 state.signals.push(ended);
             }
-            cursor::enter(playbook, state, vertex.next.get(&signal).unwrap_or(&vertex.failure));
+            cursor::enter(playbook, state, vertex.after(signal));
             ("ok", if vertex.offline { "without a model or the web".into() } else { String::new() })
         }
     };
@@ -162,6 +162,12 @@ fn fail(state: &mut JobState, position: u32, message: &str) {
     verdict::end(state, Status::Failed);
 }
 
+/// All that is left to do is to better a text that has passed, which no failure can spoil.
+fn is_polishing(state: &JobState) -> bool {
+    let score = state.best.as_ref().and_then(|best| best.score.as_ref());
+    state.cursor().pending.is_empty() && score.is_some_and(|it| passes(it) && it.broken == 0)
+}
+
 /// At a limit, the job wraps up with what it has.
 fn stop(playbook: &Playbook, state: &mut JobState, vertex: &Vertex, position: u32, message: &str) {
     if state.cursor().graph == FINISH {
@@ -172,7 +178,12 @@ fn stop(playbook: &Playbook, state: &mut JobState, vertex: &Vertex, position: u3
     }
     state.stopped = true;
     state.error = message.to_owned();
-    state.review.push(message.to_owned());
+    match is_polishing(state) {
+        true => state
+            .degraded
+            .push(format!("{}: the draft passed, and was left as it was ({message})", vertex.run)),
+        false => state.review.push(message.to_owned()),
+    }
     state.resume_position.get_or_insert(position);
     cursor::open(playbook, state, FINISH);
 }
@@ -181,10 +192,10 @@ fn stop(playbook: &Playbook, state: &mut JobState, vertex: &Vertex, position: u3
 fn degrade(playbook: &Playbook, state: &mut JobState, vertex: &Vertex, position: u32) -> String {
     let cause =
         state.attempt().escalation.as_ref().map_or("", |escalation| &escalation.message).to_owned();
-    let loss = vertex.run.loss();
+    let loss = &vertex.run.declaration().loss;
     if !vertex.run.only_learns() {
         let note = format!("{}: {loss} ({cause})", vertex.run);
-        if vertex.run.is_essential() {
+        if vertex.run.is_essential() && !is_polishing(state) {
             state.review.push(note.clone());
         }
         state.degraded.push(note);

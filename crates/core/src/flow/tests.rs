@@ -42,7 +42,9 @@ impl Job {
             (_, Err(cause)) => Event::Failed(Failure::new(cause, "it broke")),
         };
         match (node, result) {
-            (Node::Route, Ok(_)) => state.route = Some(Route { legs: self.legs.clone() }),
+            (Node::Route, Ok(_)) => {
+                state.route = Some(Route { legs: self.legs.clone(), ..Route::default() })
+            }
             (Node::Draft | Node::Answer | Node::Code, Ok(_)) => {
                 let sections = vec![Section { blob: "text".into(), ..Section::default() }];
                 state.draft = Some(Draft { sections, ..Draft::default() });
@@ -190,7 +192,7 @@ proptest! {
         let mut results = results.into_iter().cycle();
         while let Some(node) = next_node(&PLAYBOOK, &job.state) {
             let (cause, choice, crashed) = results.next().unwrap();
-            let result = cause.map_or(Ok(node.signals()[choice % node.signals().len()]), Err);
+            let result = cause.map_or(Ok(node.declaration().signals[choice % node.declaration().signals.len()]), Err);
             // A worker that crashes, or a duplicate, runs the same checkpoint again.
             let mut again = crashed.then(|| Job { steps: job.steps.clone(), ..job.clone() });
             job.step(node, result);

@@ -1,22 +1,18 @@
 //! The status that a job has earned.
 
-use std::cmp::Reverse;
-
 use inkloop_proto::{Draft, JobState, Score};
 
 use crate::{Intent, Status, article, playbook::WRONG_PROMPT};
 
 const GATE_POINTS: f64 = 10.0;
 
-pub fn passes(score: &Score) -> bool {
-    score.total >= score.pass_mark && score.gates.iter().all(|gate| gate.passed)
-}
+/// No text passes with a dimension under this.
+pub const FLOOR: f64 = 60.0;
 
-/// Gates outrank any average; so do editors' checks, unless that costs the pass.
-pub fn is_better(score: &Score, than: &Score) -> bool {
-    let standing =
-        |it: &Score| (Reverse(it.failed_gates().count()), passes(it), Reverse(it.broken), it.total);
-    standing(score) > standing(than)
+pub fn passes(score: &Score) -> bool {
+    score.total >= score.pass_mark
+        && score.dimensions.values().all(|&points| points >= FLOOR)
+        && score.gates.iter().all(|gate| gate.passed)
 }
 
 /// What trials and the watch compare: the mean of the first and the last score, so that rewrites
@@ -64,5 +60,7 @@ fn doubts(draft: &Draft) -> Vec<String> {
         doubts
             .push(format!("it scored {}, under the pass mark of {}", score.total, score.pass_mark));
     }
+    let low = score.dimensions.iter().filter(|(_, points)| **points < FLOOR);
+    doubts.extend(low.map(|(name, points)| format!("its {name} scored {points}, under {FLOOR}")));
     doubts
 }

@@ -26,6 +26,9 @@ impl Document {
         let mut graphs = carry(&self.graphs, &from.graphs, &to.graphs);
         for (name, graph) in &mut graphs {
             if let Some((from, to)) = from.graphs.get(name).zip(to.graphs.get(name)) {
+                if graph.prompt_tokens == from.prompt_tokens {
+                    graph.prompt_tokens = to.prompt_tokens;
+                }
                 let mut merged = graph.clone();
                 merged.nodes = carry(&graph.nodes, &from.nodes, &to.nodes);
                 if merged.validate().is_ok() {

@@ -60,10 +60,7 @@ impl Document {
                 .map_err(|error| GuardError::Skill(text::one_line(name, 70), error))?;
         }
         let playbook = Playbook::load(self.clone())?;
-        let values = sample_values();
-        for name in self.prompts.keys() {
-            playbook.render("", name, &values)?;
-        }
+        self.prompts.keys().try_for_each(|name| playbook.try_prompt(name))?;
         for (name, node) in [(INTAKE, Node::Route), (FINISH, Node::Format)] {
             let graph = &self.graphs[name];
             if graph.avoids(vec![&graph.start], node, END) {
@@ -74,21 +71,21 @@ impl Document {
     }
 }
 
-/// Enough for every prompt to render, so that one that cannot is found before a job meets it.
-fn sample_values() -> serde_json::Value {
-    let mut values = json!({"brief": {"text": "", "keywords": [], "avoid": []}, "count": 1, "words": 1, "sections": []});
-    for name in
-        ["text", "opening", "instruction", "intent", "title", "heading", "goal", "before", "after"]
-    {
-        values[name] = "".into();
+impl Playbook {
+    /// Finds a prompt that cannot render before a job meets it.
+    pub(super) fn try_prompt(&self, name: &str) -> Result<(), PlaybookError> {
+        let brief = json!({"text": "", "keywords": [], "avoid": []});
+        let values = json!({"brief": brief, "count": 1, "words": 1, "written": 1, "wanted": 1});
+        self.render("", name, &values).map(drop)
     }
-    values
 }
 
 impl Graph {
     fn check_gates(&self, name: &str) -> Result<(), GuardError> {
         let mut bounds = self.nodes.values().filter_map(|vertex| vertex.bound.as_ref());
-        if self.prompt_tokens < 200 || bounds.any(|bound| bound.visits > MOST_VISITS) {
+        if self.prompt_tokens.is_some_and(|tokens| tokens < 200)
+            || bounds.any(|bound| bound.visits > MOST_VISITS)
+        {
             return Err(GuardError::Limits(name.to_owned()));
         }
         for vertex in self.nodes.values() {
@@ -114,7 +111,10 @@ impl Graph {
     /// that takes one says so, and goes to an editor.
     fn avoids(&self, from: Vec<&str>, node: Node, goal: &str) -> bool {
         let reached = self.reach(from, |vertex| {
-            let is_sure = vertex.bound.is_none() && !vertex.deep_only && vertex.skip_for.is_empty();
+            let is_sure = vertex.bound.is_none()
+                && !vertex.deep_only
+                && vertex.skip_for.is_empty()
+                && vertex.only_for.is_empty();
             match vertex.run == node && is_sure {
                 true => Vec::new(),
                 false => {

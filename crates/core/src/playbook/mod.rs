@@ -2,7 +2,10 @@
 
 mod change;
 mod guard;
+mod limits;
+mod shipped;
 mod skill;
+mod upgrade;
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
@@ -12,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     change::Difference,
     guard::{GuardError, MOST_RULES},
+    limits::{Edit, Limits},
     skill::{Skill, SkillError},
 };
 use crate::{
@@ -20,7 +24,7 @@ use crate::{
 };
 
 /// The version of the stored form.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 pub const INTAKE: &str = "intake";
 pub const REVISE: &str = "revise";
 pub const FINISH: &str = "finish";
@@ -28,53 +32,12 @@ pub const COMPARE: &str = "compare";
 /// How a job's error tells that the playbook, and no outage, was at fault.
 pub const WRONG_PROMPT: &str = "a prompt in the playbook is wrong";
 
-macro_rules! prompt_files {
-    ($($name:literal),* $(,)?) => {
-        [$(($name, include_str!(concat!("../../playbook/prompts/", $name, ".j2")))),*]
-    };
-}
-
-const PROMPTS: [(&str, &str); 32] = prompt_files![
-    "system.write",
-    "system.judge",
-    "system.reflect",
-    "part.brief",
-    "part.lessons",
-    "part.sources",
-    "part.length",
-    "part.voice",
-    "skill",
-    "infer",
-    "route",
-    "plan",
-    "report.plan",
-    "code.plan",
-    "digest",
-    "outline",
-    "draft",
-    "continue",
-    "rewrite",
-    "answer",
-    "code",
-    "verify",
-    "evaluate",
-    "review",
-    "reflect",
-    "note",
-    "precheck",
-    "format",
-    "revise",
-    "retitle",
-    "question",
-    "target",
-];
-
 /// The stored form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Document {
     pub format: u32,
-    /// `report.plan` is used for reports in place of `plan`.
+    /// `code.plan` is used for code in place of `plan`.
     pub prompts: BTreeMap<String, String>,
     /// Standing rules, in every writing prompt.
     pub rules: Vec<Rule>,
@@ -97,6 +60,7 @@ pub struct Rule {
 pub struct Playbook {
     document: Document,
     templates: Environment<'static>,
+    limits: &'static Limits,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -112,21 +76,15 @@ pub enum PlaybookError {
 }
 
 impl Document {
-    /// What a new workspace starts with.
-    pub fn shipped() -> &'static Self {
-        static SHIPPED: LazyLock<Document> = LazyLock::new(|| Document {
-            format: FORMAT,
-            prompts: PROMPTS
-                .iter()
-                .map(|&(name, text)| (name.to_owned(), text.to_owned()))
-                .collect(),
-            rules: Vec::new(),
-            skills: BTreeMap::new(),
-            graphs: serde_norway::from_str(include_str!("../../playbook/graphs.yaml"))
-                .expect("a test reads the shipped graphs"),
-        });
-        &SHIPPED
+    pub fn graph(&self, name: &str) -> Option<&Graph> {
+        graph_in(&self.graphs, name)
     }
+}
+
+/// A report without a graph of its own runs the article's.
+pub fn graph_in<'a>(graphs: &'a BTreeMap<String, Graph>, name: &str) -> Option<&'a Graph> {
+    let is_report = name == Intent::Report.name();
+    graphs.get(name).or_else(|| graphs.get(Intent::Article.name()).filter(|_| is_report))
 }
 
 impl Playbook {
@@ -137,7 +95,7 @@ impl Playbook {
         }
         let mut required =
             Intent::ALL.iter().map(|intent| intent.name()).chain([INTAKE, REVISE, FINISH]);
-        if let Some(missing) = required.find(|name| !document.graphs.contains_key(*name)) {
+        if let Some(missing) = required.find(|name| document.graph(name).is_none()) {
             return Err(PlaybookError::MissingGraph(missing));
         }
         for (name, graph) in &document.graphs {
@@ -155,21 +113,24 @@ impl Playbook {
         for (name, text) in lacking.chain(&document.prompts) {
             templates.add_template_owned(name.clone(), text.clone())?;
         }
-        for (name, text) in
-            prompt_files!["part.order", "direct", "system.direct", "compare", "system.compare"]
-        {
+        for (name, text) in shipped::prompts(true) {
             templates.add_template(name, text)?;
         }
-        Ok(Self { document, templates })
+        Ok(Self { document, templates, limits: &shipped::DEFAULT.limits })
+    }
+
+    /// With the small playbook's prompts and graphs in place of those that are as shipped.
+    pub fn load_small(document: &Document) -> Result<Self, PlaybookError> {
+        let small = document.carrying(Document::shipped(), &shipped::small());
+        Ok(Self { limits: &shipped::SMALL.limits, ..Self::load(small)? })
     }
 
     pub fn graph(&self, name: &str) -> Option<&Graph> {
-        // No workspace can change how it is measured.
-        static MEASURE: LazyLock<Graph> = LazyLock::new(|| {
-            serde_norway::from_str(include_str!("../../playbook/compare.yaml"))
-                .expect("a test runs a comparison")
-        });
-        if name == COMPARE { Some(&MEASURE) } else { self.document.graphs.get(name) }
+        if name == COMPARE { Some(&shipped::COMPARE) } else { self.document.graph(name) }
+    }
+
+    pub fn limits(&self) -> &'static Limits {
+        self.limits
     }
 
     pub fn document(&self) -> &Document {
@@ -190,10 +151,11 @@ impl Playbook {
 }
 
 /// Keeps untrusted text from closing the tag that it stands in, or opening another.
-fn fenced(text: &str) -> String {
-    static TAG: LazyLock<regex::Regex> =
-        LazyLock::new(|| crate::pattern(r"(?i)<( */? *(?:sources|text|notes|claims)|\|)"));
-    TAG.replace_all(text, "‹$1").into_owned()
+fn fenced(text: Option<&str>) -> String {
+    static TAG: LazyLock<regex::Regex> = LazyLock::new(|| {
+        crate::pattern(r"(?i)<( */? *(?:sources|text|notes|claims|brief|piece)|\|)")
+    });
+    TAG.replace_all(text.unwrap_or_default(), "‹$1").into_owned()
 }
 
 #[cfg(test)]

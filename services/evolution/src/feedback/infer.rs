@@ -55,19 +55,23 @@ impl Evolution {
     ) -> Result<Vec<String>, Failure> {
         let cursor =
             Cursor { graph: FINISH.into(), node: Node::Reflect.to_string(), ..Cursor::default() };
-        let state =
-            JobState { cursor: Some(cursor), ending: String::new(), budget: None, ..state.clone() };
+        let state = JobState {
+            cursor: Some(cursor),
+            ending: String::new(),
+            budget: None,
+            small: None,
+            ..state.clone()
+        };
         let mut step = Step::detached(self.runtime.clone(), state).await?;
         let (draft, edited) = (Piece::read(draft), Piece::read(edited));
-        // The built-in model cannot tell a preference from a topic.
-        if step.profile(Role::Reflect).built_in || has_same_words(&draft, &edited) {
+        if !step.limits().infers_preferences || has_same_words(&draft, &edited) {
             return Ok(Vec::new());
         }
         let (before, after) = (only_in(&draft, &edited), only_in(&edited, &draft));
-        let room = step.room(Role::Reflect);
+        let room = step.text_room(Role::Reflect);
         let values = json!({"before": text::abridge(&before, room), "after": text::abridge(&after, room), "known": known});
         let answer = step
-            .answer(Role::Reflect, Prompt { name: "infer", values }, Form::<Inferred>::new(300))
+            .answer(Role::Reflect, Prompt::new("infer", values), Form::<Inferred>::new(300))
             .await?;
         let screen = Screen::new(&step.store().evidence(&step.state).await?);
         let guesses = answer.preferences.iter().map(|guess| text::one_line(guess, 200));

@@ -20,10 +20,9 @@ fn ended(outcome: &Outcome, node: Node, signal: Signal) -> bool {
 
 /// The nodes that may go, and what shows that one made a difference to a job.
 type Idling = (Node, fn(&Outcome) -> bool, &'static str);
-const OPTIONAL: [Idling; 3] = [
+const OPTIONAL: [Idling; 2] = [
     (Node::Precheck, |job| ended(job, Node::Precheck, Signal::Weak), "sent no outline back"),
     (Node::Plan, |job| ended(job, Node::Gather, Signal::Ok), "led to no material"),
-    (Node::Digest, |job| job.citations > 0, "led to no citation"),
 ];
 
 pub fn skips(current: &Document, history: &History) -> Vec<Proposal> {
@@ -83,7 +82,7 @@ pub fn checks(current: &Document, history: &History) -> Vec<Proposal> {
             let failing =
                 latest.iter().rev().filter(|job| job.gates.iter().any(|failed| failed == gate));
             let failing: Vec<_> = failing.map(|job| job.job.clone()).collect();
-            let checked = current.graphs.get(intent).and_then(|graph| with_check(graph, gate));
+            let checked = current.graph(intent).and_then(|graph| with_check(graph, gate));
             let Some(graph) = checked
                 .filter(|_| failing.len() >= FAILING_JOBS && 3 * failing.len() >= latest.len())
             else {
@@ -124,6 +123,7 @@ fn with_check(graph: &Graph, gate: &str) -> Option<Graph> {
         deep_only: false,
         offline: false,
         skip_for: Vec::new(),
+        only_for: Vec::new(),
         rule: None,
     };
     let mut checking = Vertex { rule: Some(gate.to_owned()), ..vertex(Node::Check) };

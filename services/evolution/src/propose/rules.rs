@@ -7,7 +7,7 @@ use inkloop_proto::{Evidence, Lesson};
 use inkloop_style::scope;
 
 use super::Proposal;
-use crate::{history::History, reflect::sharpened, screen::Screen};
+use crate::{history::History, screen::Screen};
 
 /// A finding recurs if this many of the latest jobs have it, and this share of them.
 const RECURRING: usize = 3;
@@ -109,16 +109,14 @@ pub fn from_findings(current: &Document, history: &History) -> Vec<Proposal> {
             .filter(|_| screen.admits(text) && !said.any(|it| scope::oppose(it, text)))
     };
     let of_finding = |(advice, jobs): (&String, Vec<String>)| {
-        let text = sharpened(advice, "", false)
-            .map_or_else(|| advice.clone(), |check| check.worded(false));
         let reason = format!(
             "the evaluator found it in {} of the last {} first drafts",
             jobs.len(),
             latest.len()
         );
         // Advice such as "It is too short" is about one draft, and says nothing before there is one.
-        let describes_draft = text.split([' ', '\'', '’']).next() == Some("It");
-        let mut proposal = Proposal::new(with_rule(&text).filter(|_| !describes_draft)?, reason);
+        let describes_draft = advice.split([' ', '\'', '’']).next() == Some("It");
+        let mut proposal = Proposal::new(with_rule(advice).filter(|_| !describes_draft)?, reason);
         proposal.evidence.push(format!("“{advice}” on {}", first(&jobs)));
         proposal.missing.extend(
             (jobs.len() < RECURRING).then(|| "the same finding on one more job".to_owned()),

@@ -80,7 +80,7 @@ fn findings_gates_and_idle_nodes_each_have_their_remedy() {
     assert_eq!(
         proposed(Document::shipped(), outcomes, Vec::new()),
         [
-            "adds the rule “Keep every sentence to at most 36 words.”",
+            "adds the rule “Split long sentences.”",
             "adds a banned check to the article graph",
             "skips precheck for poem"
         ]

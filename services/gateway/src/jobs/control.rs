@@ -1,9 +1,8 @@
-//! Cancel, retry, redeliver, fork and revise.
+//! Cancel, retry, redeliver and fork.
 
 use inkloop_bus::{Entry, first_checkpoint, next_checkpoint};
-use inkloop_core::{Intent, Node, Status as JobStatus, article, flow, text};
-use inkloop_proto::{Budget, Checkpoint, GiveFeedbackRequest, Job, Revision};
-use inkloop_store::Given;
+use inkloop_core::{Node, Status as JobStatus, flow, text};
+use inkloop_proto::{Budget, Checkpoint, Job};
 use tonic::Status;
 
 use super::submit::{deadline_ms, fresh};
@@ -14,7 +13,6 @@ use crate::{
 
 /// Each try loses only to a step that has just finished.
 const CANCEL_TRIES: usize = 50;
-const INSTRUCTION_CHARACTERS: usize = 1000;
 
 impl Gateway {
     /// A cancel is an append like any other, so it fences out the step that is running.
@@ -116,57 +114,5 @@ impl Gateway {
         );
         let step = flow::resume(&mut state, "fork", &format!("of {id}, from {node}"));
         self.accept(first_checkpoint(state, Some(step)), None, &[], Some(id)).await
-    }
-
-    pub(super) async fn revise(&self, id: &str, instruction: &str, section: u32) -> Result<Job> {
-        let instruction = text::one_line(instruction, INSTRUCTION_CHARACTERS + 1);
-        if !(1..=INSTRUCTION_CHARACTERS).contains(&instruction.chars().count()) {
-            return Err(invalid(format!(
-                "say what to change in 1 to {INSTRUCTION_CHARACTERS} characters, such as \"shorten the opening\""
-            )));
-        }
-        let head = self.record(id).await?.head;
-        inkloop_store::check_known(&head).or_status()?;
-        super::compare::refuse_comparison(head.state())?;
-        let status = flow::status(&head);
-        let Some(draft) = article::current_draft(head.state()).filter(|_| status.is_finished())
-        else {
-            return Err(Status::failed_precondition(format!(
-                "the job is {status} and has no finished text to revise; finish it with `inkloop jobs wait` or `jobs retry`"
-            )));
-        };
-        if draft.intent == Intent::Code.name() {
-            return Err(Status::failed_precondition(
-                "a program cannot be revised; write it again with the change in the brief",
-            ));
-        }
-        let sections = draft.chapters().len();
-        if section as usize > sections {
-            return Err(invalid(format!(
-                "the text has no section {section}; give a number from 1 to {sections}"
-            )));
-        }
-
-        let mut state = fresh(head.state().clone());
-        let workspace = self.workspace(&state.workspace).await?;
-        (state.rubric, state.learning_off) = (workspace.rubric, !workspace.learning);
-        let request = GiveFeedbackRequest {
-            workspace: workspace.name,
-            id: id.to_owned(),
-            comment: instruction.clone(),
-            ..Default::default()
-        };
-        self.store()
-            .record_feedback(&Given { request, is_revision: true, ..Given::default() })
-            .await
-            .or_status()?;
-        let playbook =
-            self.store().playbook(&state.workspace, state.playbook_version).await.or_status()?;
-        flow::begin_revision(
-            &playbook,
-            &mut state,
-            Revision { of: id.to_owned(), instruction, section },
-        );
-        self.accept(first_checkpoint(state, None), None, &[], Some(id)).await
     }
 }

@@ -5,6 +5,7 @@ mod compare;
 mod control;
 mod feedback;
 mod list;
+mod revise;
 mod score;
 mod submit;
 mod view;

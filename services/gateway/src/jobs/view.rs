@@ -91,8 +91,7 @@ impl Gateway {
     pub(super) async fn summary(&self, record: JobRecord) -> Result<Job> {
         let (state, status, article) =
             (record.head.state(), flow::status(&record.head), record.article.unwrap_or_default());
-        let playbook =
-            self.store().playbook(&state.workspace, state.playbook_version).await.or_status()?;
+        let playbook = self.store().playbook_of(state).await.or_status()?;
         let options = layout::options(state.layout(), state.layout(), &state.brief().lang)
             .map_err(invalid)?;
         let text = publish::render(&article, Options { format: Format::Md, ..options }).content;

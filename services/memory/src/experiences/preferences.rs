@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Memory, Result,
     lessons::{Relation, relate, screen},
-    remember::hold_job,
+    nodes::remember::hold_job,
     situation::{INSIDE, PERHAPS, Situation},
 };
 

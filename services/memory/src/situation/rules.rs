@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use inkloop_core::{Intent, pattern, prose, text};
+use inkloop_core::{Intent, pattern, text};
 use inkloop_proto::Brief;
 use regex::Regex;
 
@@ -29,13 +29,13 @@ pub fn read(brief: &Brief, abridged: &str) -> Reading {
     let class = class(&folded);
     let said = class.unwrap_or(&folded);
     let mut evidence = Evidence::in_text(said);
-    match brief.intent.parse().ok().or_else(|| prose::intents(abridged).pop()) {
+    match brief.intent.parse().ok() {
         Some(Intent::Code) => evidence.add_name("code"),
         Some(Intent::Report) => evidence.add_hint("analysis"),
         _ => {}
     }
     // A brief files a press release under channels; here it is a genre.
-    let is_release = brief.channel.eq_ignore_ascii_case("press release");
+    let is_release = inkloop_core::brief::known_channel(&brief.channel) == Some("press release");
     if is_release {
         evidence.add_name("news");
     }

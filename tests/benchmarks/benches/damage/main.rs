@@ -10,15 +10,18 @@
 
 mod harm;
 
-use std::path::{Path, PathBuf};
+use std::{
+    cmp::Reverse,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use fastrand::Rng;
 use harm::{LANGUAGES, Language, Text};
-use inkloop_core::{brief, flow, rubric, text};
+use inkloop_core::{brief, rubric, text};
 use inkloop_evaluator::score_by_rules;
-use inkloop_proto::Brief;
+use inkloop_proto::{Brief, Score};
 use serde::Deserialize;
 
 #[derive(Parser)]
@@ -177,7 +180,7 @@ fn compare(
                 continue;
             }
             let worse = score(&damaged);
-            let is_right = flow::is_better(&best, &worse);
+            let is_right = standing(&best) > standing(&worse);
             tally.pairs += 1;
             tally.by_rules += u32::from(is_right);
             tally.by_length += u32::from(text::count_words(&damaged).abs_diff(words) * 10 > words);
@@ -216,4 +219,8 @@ fn read(folder: &Path) -> Result<Vec<Article>> {
         texts.iter().all(is_whole).then_some(Article { topics, texts })
     };
     Ok(samples("en.jsonl")?.iter().filter_map(pair).collect())
+}
+
+fn standing(score: &Score) -> (Reverse<usize>, f64) {
+    (Reverse(score.failed_gates().count()), score.total)
 }

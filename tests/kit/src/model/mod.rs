@@ -76,12 +76,7 @@ impl Call {
         let sent = ["/response_format/json_schema/schema", "/output_config/format/schema"]
             .iter()
             .find_map(|path| self.body.pointer(path));
-        let in_prompt = || {
-            serde_json::Deserializer::from_str(&self.system[self.system.find('{')?..])
-                .into_iter()
-                .next()?
-                .ok()
-        };
+        let in_prompt = || serde_json::from_str(self.prompt.rsplit_once("JSON Schema:\n")?.1).ok();
         sent.cloned().or_else(in_prompt)
     }
 }

@@ -1,6 +1,0 @@
-# What `inkloop compare` runs once the loop has finished. It is in no workspace's playbook.
-start: direct
-prompt_tokens: 1000000
-nodes:
-  direct: {run: direct, next: {ok: compare}, failure: end}
-  compare: {run: compare, next: {ok: end}, failure: end}

@@ -1,0 +1,49 @@
+//! How much a playbook asks of its model.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Intent, brief};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    /// The most that is written in one call.
+    part_words: u32,
+    /// A draft that misses its length by a larger share is edited before it is judged.
+    pub length_slack: f64,
+    /// Where nothing says how long a piece is to be.
+    pub usual_words: BTreeMap<Intent, u32>,
+    /// The candidates of the editor's pass. With none, the judge's opinion is not acted on.
+    pub edits: Vec<Edit>,
+    /// The candidates for a draft that still fails.
+    pub repairs: Vec<Edit>,
+    pub claims_per_call: usize,
+    /// The most calls that condense one job's sources.
+    pub digest_parts: u32,
+    /// Structured answers give no reasons, and keep to short fields.
+    pub terse_answers: bool,
+    /// A short draft is continued, which on a CPU costs far less than editing it.
+    pub extends_short_text: bool,
+    /// A model is asked what an editor's changes show.
+    pub infers_preferences: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Edit {
+    /// Replacements that mend the findings.
+    Light,
+    /// Replacements that also remake the weakest passages.
+    Bold,
+    /// The parts at fault, written again.
+    Whole,
+}
+
+impl Limits {
+    /// A character says less than a word.
+    pub fn part_words(&self, lang: &str) -> u32 {
+        if brief::counts_characters(lang) { self.part_words * 4 / 3 } else { self.part_words }
+    }
+}

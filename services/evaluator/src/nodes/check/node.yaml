@@ -1,0 +1,5 @@
+service: evaluator
+needs: [text]
+signals: [ok, weak]
+on_failure: degrade
+loss: the draft had no early check

@@ -1,0 +1,6 @@
+service: evaluator
+needs: [material, guidance, text]
+signals: [ok]
+prompts: [verify]
+on_failure: review
+loss: citations were checked by rules alone

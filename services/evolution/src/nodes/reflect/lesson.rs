@@ -1,0 +1,54 @@
+//! A job's lesson. The model sees the brief and the findings, never the draft or a source.
+
+use inkloop_bus::{
+    Step,
+    calls::{Form, Prompt},
+};
+use inkloop_core::{Intent, Role, flow::Failure, text};
+use inkloop_proto::Reflection;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::screen::Screen;
+
+const FAULTS_SHOWN: usize = 4;
+
+#[derive(Deserialize, JsonSchema)]
+struct Drawn {
+    #[schemars(length(min = 8, max = 200))]
+    lesson: String,
+}
+
+pub async fn draw(step: &mut Step) -> Result<Option<Reflection>, Failure> {
+    let state = &step.state;
+    let score = state.best.as_ref().and_then(|best| best.score.clone());
+    let Some(score) = score.filter(|_| state.is_fair_test() && step.intent() != Intent::Answer)
+    else {
+        return Ok(None);
+    };
+    let screen = Screen::new(&step.store().evidence(state).await?);
+    let mut faults = Vec::new();
+    for finding in state.first_findings.iter().filter(|finding| screen.admits(&finding.advice)) {
+        if faults.len() < FAULTS_SHOWN && !faults.contains(&finding.advice) {
+            faults.push(finding.advice.clone());
+        }
+    }
+    let first = state.first_score.unwrap_or(score.total);
+    let strongest = score.dimensions.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(name, _)| name);
+    let values = json!({"score": score.total, "faults": faults, "strongest": strongest});
+    let form = Form::<Drawn>::new(160).usable_if(|drawn| text::count_words(&drawn.lesson) > 0);
+    let drawn = step.answer(Role::Reflect, Prompt::new("reflect", values), form).await?;
+    let lesson = text::one_line(&drawn.lesson, 300);
+    let (handling, result) = match first == score.total {
+        true => ("kept as first drafted", format!("scored {first}")),
+        false => ("edited", format!("scored {first}, then {}", score.total)),
+    };
+    Ok(screen.admits(&lesson).then(|| Reflection {
+        problem: faults.join(" "),
+        handling: handling.into(),
+        result,
+        lesson,
+        notes: Vec::new(),
+    }))
+}

@@ -1,0 +1,97 @@
+//! Starts a revision, from the editor's text if there is one.
+
+use std::collections::HashSet;
+
+use inkloop_bus::first_checkpoint;
+use inkloop_core::{
+    article::{self, claim_key, marks},
+    flow, text,
+};
+use inkloop_proto::{Article, Draft, GiveFeedbackRequest, Job, JobState, Revision};
+use inkloop_store::{Given, JobRecord, hash};
+use tonic::Status;
+
+use super::{compare::refuse_comparison, submit::fresh};
+use crate::{
+    Gateway,
+    errors::{OrStatus, Result, invalid},
+};
+
+const INSTRUCTION_CHARACTERS: usize = 1000;
+
+impl Gateway {
+    pub(super) async fn revise(&self, id: &str, instruction: &str, section: u32) -> Result<Job> {
+        let instruction = text::one_line(instruction, INSTRUCTION_CHARACTERS + 1);
+        if !(1..=INSTRUCTION_CHARACTERS).contains(&instruction.chars().count()) {
+            return Err(invalid(format!(
+                "say what to change in 1 to {INSTRUCTION_CHARACTERS} characters, such as \"shorten the opening\""
+            )));
+        }
+        let JobRecord { head, article } = self.record(id).await?;
+        inkloop_store::check_known(&head).or_status()?;
+        refuse_comparison(head.state())?;
+        let status = flow::status(&head);
+        let Some(mut draft) =
+            article::current_draft(head.state()).filter(|_| status.is_finished()).cloned()
+        else {
+            return Err(Status::failed_precondition(format!(
+                "the job is {status} and has no finished text to revise; finish it with `inkloop jobs wait` or `jobs retry`"
+            )));
+        };
+        let mut state = fresh(head.state().clone());
+        let mut texts = Vec::new();
+        let mut edited = state.revision.take().unwrap_or_default().edited;
+        if let Some(text) = self.store().edited_text(id).await.or_status()? {
+            let article = article.unwrap_or_default();
+            (draft, texts) = self.as_edited(head.state(), draft, &article, &text).await?;
+            // The editor's text stands for all that the job delivered.
+            state.earlier.clear();
+            edited = hash(text.as_bytes());
+            texts.push(text);
+        }
+        let sections = draft.chapters().len();
+        if section as usize > sections {
+            return Err(invalid(format!(
+                "the text has no section {section}; give a number from 1 to {sections}"
+            )));
+        }
+
+        let workspace = self.workspace(&state.workspace).await?;
+        // The model may be another by now.
+        (state.rubric, state.learning_off, state.small) =
+            (workspace.rubric, !workspace.learning, None);
+        let request = GiveFeedbackRequest {
+            workspace: workspace.name,
+            id: id.to_owned(),
+            comment: instruction.clone(),
+            ..Default::default()
+        };
+        self.store()
+            .record_feedback(&Given { request, is_revision: true, ..Given::default() })
+            .await
+            .or_status()?;
+        let playbook = self.store().playbook_of(&state).await.or_status()?;
+        let revision = Revision { of: id.to_owned(), instruction, section, edited };
+        flow::begin_revision(&playbook, &mut state, revision, draft);
+        self.accept(first_checkpoint(state, None), None, &texts, Some(id)).await
+    }
+
+    /// The editor's text as a draft, with the texts to store for it. What they wrote is not checked.
+    async fn as_edited(
+        &self,
+        state: &JobState,
+        ours: Draft,
+        article: &Article,
+        edited: &str,
+    ) -> Result<(Draft, Vec<String>)> {
+        let evidence = self.store().evidence(state).await.or_status()?;
+        let marked = article::with_draft_marks(edited, article, &evidence);
+        let (parsed, materials) = article::parse(&marked, |body| hash(body.as_bytes()));
+        let keys = |text| marks::claims(text).into_iter().map(|claim| claim_key(&claim.bare));
+        let written: HashSet<_> = keys(&article.body).collect();
+        let mut verification = ours.verification.unwrap_or_default();
+        verification.cleared.extend(keys(edited).filter(|key| !written.contains(key)));
+        let draft = Draft { intent: ours.intent, verification: Some(verification), ..parsed };
+        Ok((draft, materials.sections.into_values().collect()))
+    }
+}

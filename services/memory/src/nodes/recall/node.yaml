@@ -1,0 +1,4 @@
+service: memory
+signals: [ok]
+on_failure: degrade
+loss: no lessons were recalled

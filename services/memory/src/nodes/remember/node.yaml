@@ -1,0 +1,5 @@
+service: memory
+needs: [text]
+signals: [ok]
+on_failure: ignore
+loss: nothing was learned

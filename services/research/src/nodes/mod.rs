@@ -1,0 +1,4 @@
+pub mod digest;
+pub mod direct;
+pub mod gather;
+pub mod plan;

@@ -1,0 +1,80 @@
+//! A text in hand, before it is stored as a draft's sections.
+
+use inkloop_bus::Step;
+use inkloop_core::{article, flow::Failure, text};
+use inkloop_proto::Section;
+
+const TITLE_CHARACTERS: usize = 150;
+
+#[derive(Debug, Default)]
+pub struct Manuscript {
+    pub title: String,
+    /// Each one's heading and body. Never empty.
+    pub sections: Vec<(String, String)>,
+    pub truncated: bool,
+}
+
+impl Manuscript {
+    /// With a section for each of its own headings, so that findings and revisions can name one.
+    pub fn parse(markdown: &str) -> Self {
+        let (draft, _) = article::parse(markdown, str::to_owned);
+        let mut sections: Vec<_> =
+            draft.sections.into_iter().map(|it| (it.heading, it.blob)).collect();
+        if sections.is_empty() {
+            sections.push(Default::default());
+        }
+        Self { title: draft.title, sections, truncated: false }
+    }
+
+    /// For a later part, which has no title of its own: it repeats the piece's, or is a heading.
+    pub fn within(mut self, title: &str) -> Self {
+        let own = std::mem::take(&mut self.title);
+        if !own.is_empty() && text::fold(&own) != text::fold(title) {
+            match &mut self.sections[0].0 {
+                heading if heading.is_empty() => *heading = own,
+                _ => self.sections.insert(0, (own, String::new())),
+            }
+        }
+        self
+    }
+
+    pub async fn store(self, step: &Step) -> Result<Vec<Section>, Failure> {
+        let mut sections = Vec::new();
+        for (heading, body) in self.sections {
+            let (blob, words) = (step.put_blob(body.as_bytes()).await?, text::count_words(&body));
+            sections.push(Section { heading, blob, words, ..Section::default() });
+        }
+        sections.iter_mut().rev().take(1).for_each(|last| last.truncated = self.truncated);
+        Ok(sections)
+    }
+}
+
+/// A title or heading as one plain line.
+pub fn line(given: &str) -> String {
+    text::one_line(&text::plain(given.trim_start_matches(['#', ' '])), TITLE_CHARACTERS)
+}
+
+/// What stands inside the tag that was asked for. A reply without it is taken whole.
+pub fn untagged(reply: &str) -> &str {
+    let opened = reply.split_once("<piece>").map_or(reply, |(_, rest)| rest);
+    opened.rsplit_once("</piece>").map_or(opened, |(piece, _)| piece).trim()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_tag_decides_what_is_the_text() {
+        let text = "Sure, it is strong.\n\nFeel free to adjust the ratio to your taste.";
+        assert_eq!(untagged(text), text);
+        assert_eq!(untagged(&format!("Here it is:\n<piece>\n{text}\n</piece>\nEnjoy!")), text);
+        assert_eq!(untagged(&format!("<piece>{text}")), text);
+    }
+
+    #[test]
+    fn a_later_part_loses_a_repeated_title_and_nothing_else() {
+        let heading = |text| Manuscript::parse(text).within("Tea").sections.remove(0).0;
+        assert_eq!([heading("# Tea\n\nMore."), heading("# Water\n\nMore.")], ["", "Water"]);
+    }
+}

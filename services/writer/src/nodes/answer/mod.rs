@@ -1,0 +1,17 @@
+//! A direct reply to a question.
+
+use inkloop_bus::{Step, calls::Prompt};
+use inkloop_core::{Signal, flow::Failure};
+use inkloop_proto::{Draft, Leg};
+use serde_json::json;
+
+use crate::{compose, length::Aim};
+
+pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
+    let Leg { intent, words, .. } = step.leg();
+    let aim = Aim::new(step, words, true);
+    let written = compose::write(step, Prompt::new("answer", json!({})), aim).await?;
+    let (title, sections) = (written.title.clone(), written.store(step).await?);
+    step.state.draft = Some(Draft { intent, title, sections, ..Draft::default() });
+    Ok(Signal::Ok)
+}

@@ -1,0 +1,6 @@
+service: writer
+needs: [material, guidance]
+signals: [ok]
+prompts: [answer]
+on_failure: review
+loss: the text could not be finished

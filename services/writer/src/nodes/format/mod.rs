@@ -1,0 +1,125 @@
+//! The article as it ships, with title options and a digest.
+
+use inkloop_bus::{
+    Step,
+    calls::{Form, Prompt},
+};
+use inkloop_core::{
+    Role, Signal,
+    article::{self, DIGEST_CHARACTERS, links},
+    brief, facts,
+    flow::Failure,
+    rubric, text,
+};
+use inkloop_proto::{Article, JobState};
+use inkloop_style::Check;
+use prost::Message;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::{manuscript, obey};
+
+const TITLES: usize = 3;
+
+#[derive(Deserialize, JsonSchema)]
+struct Offered {
+    #[schemars(length(min = 3, max = 3), inner(length(min = 3, max = 100)))]
+    titles: Vec<String>,
+    #[schemars(length(min = 3, max = 200))]
+    digest: String,
+}
+
+pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
+    let mut article = article::assemble(&step.state, &step.materials().await?);
+    let is_titled =
+        article::delivered(&step.state).first().is_some_and(|draft| !draft.title.is_empty());
+    if step.intent().is_published()
+        && !step.is_offline()
+        && !step.state.stopped
+        && !step.state.trial
+        && article.words > 0
+    {
+        let room = step.text_room(Role::Write).min(step.room(Role::Write));
+        let shown = text::abridge(&article::unmarked(&article), room);
+        let prompt = Prompt::new("format", json!({"text": shown}));
+        let mut offered: Offered = step.answer(Role::Write, prompt, Form::new(400)).await?;
+        for expected in step.guidance().await?.1.expected.iter().filter(|it| it.may_mend) {
+            offered
+                .titles
+                .iter_mut()
+                .for_each(|title| *title = obey::in_title(&expected.check, title));
+            if let Check::Title(limit) = expected.check {
+                offered.titles.retain(|title| limit.admits(&[title]));
+            }
+        }
+        adopt(&mut article, offered, is_titled, &step.state);
+    }
+    step.store().remember_length_habit(&step.state).await?;
+    step.state.article = step.put_blob(&article.encode_to_vec()).await?;
+    Ok(Signal::Ok)
+}
+
+/// These lines come after the gates, so one that would fail a gate is left out.
+fn adopt(article: &mut Article, offered: Offered, is_titled: bool, state: &JobState) {
+    let plain = text::plain(&article.body);
+    let is_fit = |line: &String| {
+        !line.is_empty()
+            && brief::is_in_language(line, &state.brief().lang)
+            && rubric::banned_in(state.rubric(), line).is_empty()
+            && rubric::phrases_in(&state.brief().avoid, line).is_empty()
+            && facts::check(line, &[&plain]).is_empty()
+            && links::without_invented(line, |_| false) == *line
+    };
+    let own = is_titled.then(|| article.title.clone());
+    let mut seen = std::collections::HashSet::new();
+    let titles = offered
+        .titles
+        .iter()
+        .take(2 * TITLES)
+        .map(|title| manuscript::line(title))
+        .filter(is_fit)
+        .chain(own);
+    article.titles = titles.filter(|title| seen.insert(text::fold(title))).take(TITLES).collect();
+    if let Some(first) = article.titles.first().filter(|_| !is_titled) {
+        article.title.clone_from(first);
+    }
+    let digest = text::one_line(&text::plain(&offered.digest), DIGEST_CHARACTERS);
+    if is_fit(&digest) {
+        article.digest = digest;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use inkloop_proto::Rubric;
+
+    use super::*;
+
+    #[test]
+    fn a_title_or_digest_promises_nothing_that_the_text_lacks() {
+        let state = JobState {
+            rubric: Some(Rubric { banned: vec!["best".into()], ..Rubric::default() }),
+            ..JobState::default()
+        };
+        let mut article = Article {
+            title: "Orders".into(),
+            body: "Orders grew 12%.".into(),
+            digest: "Kept.".into(),
+            ..Article::default()
+        };
+        let titles = ["Up 47%", "Our best year", "**Up 12%**", "up 12%", "订单增长"]
+            .map(str::to_owned)
+            .into();
+        adopt(
+            &mut article,
+            Offered { titles, digest: "See https://made.up now.".into() },
+            true,
+            &state,
+        );
+        assert_eq!(
+            (article.titles, article.digest.as_str()),
+            (vec!["Up 12%".to_owned(), "Orders".to_owned()], "Kept.")
+        );
+    }
+}

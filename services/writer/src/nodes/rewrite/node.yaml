@@ -1,0 +1,6 @@
+service: writer
+needs: [material, guidance, text]
+signals: [ok]
+prompts: [rewrite, rewrite.whole, part.findings]
+on_failure: review
+loss: the best draft was not edited
