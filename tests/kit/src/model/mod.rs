@@ -55,6 +55,50 @@ impl Call {
         Reply::text(filler(words, self.prompt.ends_with("字."), random))
     }
 
+    /// What stands between each pair of these tags in the prompt.
+    pub fn tagged(&self, tag: &str) -> Vec<&str> {
+        let (open, close) = (format!("<{tag}>\n"), format!("</{tag}>"));
+        let starts = self.prompt.split(&open).skip(1);
+        starts.filter_map(|rest| Some(rest.split_once(&close)?.0.trim())).collect()
+    }
+
+    pub fn brief(&self) -> &str {
+        self.tagged("brief").first().unwrap_or(&"")
+    }
+
+    /// Whether the answer is to be JSON with this field.
+    pub fn asks_for(&self, field: &str) -> bool {
+        self.schema().is_some_and(|schema| schema["properties"].get(field).is_some())
+    }
+
+    /// The numbered paragraphs that an edit may change.
+    pub fn paragraphs(&self) -> Vec<(u32, &str)> {
+        fn paragraph(shown: &str) -> Option<(u32, &str)> {
+            let (number, rest) = shown.split_once(" (")?;
+            Some((number.parse().ok()?, rest.split_once('\n')?.1.trim()))
+        }
+        self.tagged("text").pop().unwrap_or("").split('¶').filter_map(paragraph).collect()
+    }
+
+    /// An edit that puts this text in place of all the paragraphs shown.
+    pub fn replacing(&self, text: &str) -> Reply {
+        let texts = std::iter::once(text).chain(std::iter::repeat(""));
+        let edits = self.paragraphs().into_iter().zip(texts);
+        Reply::text(usual::edits(edits.map(|((number, _), new)| (number, new.to_owned()))))
+    }
+
+    /// A ranking by what `score` gives each version's text, wherever it stands.
+    pub fn ranking(&self, score: impl Fn(&str) -> u32) -> Reply {
+        Reply::text(usual::ranking(self, score))
+    }
+
+    /// The usual JSON answer, but for these fields.
+    pub fn answering(&self, fields: Value) -> Reply {
+        let mut answer: Value = serde_json::from_str(&usual::answer(self)).unwrap();
+        answer.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        Reply::text(answer)
+    }
+
     /// The numbered passages in the prompt.
     pub fn passages(&self) -> Vec<(u32, &str)> {
         fn passage(line: &str) -> Option<(u32, &str)> {
@@ -66,9 +110,7 @@ impl Call {
                     .map_or(text, |(_, rest)| rest),
             ))
         }
-        let fenced =
-            self.prompt.split_once("<sources>").and_then(|(_, rest)| rest.split_once("</sources>"));
-        fenced.map_or("", |(sources, _)| sources).lines().filter_map(passage).collect()
+        self.tagged("sources").first().unwrap_or(&"").lines().filter_map(passage).collect()
     }
 
     /// Wherever the request puts it.
@@ -156,12 +198,8 @@ async fn chat(
     let header =
         |name: &str| headers.get(name).map_or("", |value| value.to_str().unwrap()).to_owned();
     let message = |role: &str| {
-        body["messages"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|message| message["role"] == role)
-            .and_then(|found| found["content"].as_str())
+        let found = body["messages"].as_array().unwrap().iter().find(|it| it["role"] == role);
+        joined(&found?["content"])
     };
     let (call, script) = {
         let mut shared = shared.lock().unwrap();
@@ -171,8 +209,8 @@ async fn chat(
         let call = Call {
             earlier: std::mem::replace(seen, *seen + 1),
             key: header("authorization").replace("Bearer ", "") + &header("x-api-key"),
-            system: message("system").or(body["system"].as_str()).unwrap_or_default().to_owned(),
-            prompt: message("user").unwrap().to_owned(),
+            system: message("system").or_else(|| joined(&body["system"])).unwrap_or_default(),
+            prompt: message("user").unwrap(),
             body: body.clone(),
             received_ms: clock::now_ms(),
             reply: None,
@@ -211,6 +249,14 @@ async fn chat(
         }),
     })
     .into_response()
+}
+
+/// A message with a breakpoint for the cache comes in blocks.
+fn joined(content: &Value) -> Option<String> {
+    match content {
+        Value::Array(blocks) => blocks.iter().map(|block| block["text"].as_str()).collect(),
+        other => other.as_str().map(str::to_owned),
+    }
 }
 
 async fn embed(State(shared): State<Arc<Mutex<Shared>>>, Json(body): Json<Value>) -> Json<Value> {

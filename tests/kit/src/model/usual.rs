@@ -10,15 +10,76 @@ const WORDS: [&str; 24] = [
     "kiln", "ladder", "meadow", "needle", "orchard", "pebble", "quiet", "river", "saddle",
     "timber", "umber", "valley", "willow", "yarn",
 ];
+const GOOD_SCORE: u32 = 90;
 const CHARACTERS: &str = "山川风雨花草鸟鱼云海石木水火土金星月光影春秋";
 
 /// Differs from call to call, as a real model's does.
 pub fn answer(call: &Call) -> String {
     let mut random = fastrand::Rng::with_seed(call.number as u64);
-    match call.schema() {
-        Some(schema) => fill(&schema, call.prompt.contains("n Chinese"), &mut random).to_string(),
-        None => prose(call, &mut random),
+    let Some(schema) = call.schema() else { return prose(call, &mut random) };
+    let chinese = call.prompt.contains("n Chinese");
+    let answer = if call.asks_for("edits") {
+        edit(call, &mut random)
+    } else if call.asks_for("versions") {
+        ranking(call, |_| GOOD_SCORE)
+    } else if call.asks_for("intent") {
+        reading(fill(&schema, chinese, &mut random), &schema)
+    } else {
+        fill(&schema, chinese, &mut random)
+    };
+    answer.to_string()
+}
+
+/// Takes a brief for an article, and finds nothing else in it.
+fn reading(mut answer: Value, schema: &Value) -> Value {
+    for (name, value) in answer.as_object_mut().unwrap() {
+        match value {
+            Value::String(text) if schema["properties"][name]["enum"].is_null() => text.clear(),
+            Value::Number(number) => *number = 0.into(),
+            _ => {}
+        }
     }
+    answer["intent"] = "article".into();
+    answer
+}
+
+/// New words, and as many, for the paragraphs that findings quote, or else for the last one.
+fn edit(call: &Call, random: &mut fastrand::Rng) -> Value {
+    let task = call.prompt.rsplit("</text>").next().unwrap_or("");
+    let quotes = task.lines().filter_map(|line| line.strip_suffix("\")")?.rsplit_once(" (\""));
+    let quotes: Vec<_> = quotes.map(|(_, quote)| quote.trim_end_matches('…')).collect();
+    let mut paragraphs = call.paragraphs();
+    let last = paragraphs.last().copied();
+    paragraphs.retain(|(_, text)| quotes.iter().any(|quote| text.contains(quote)));
+    if paragraphs.is_empty() {
+        paragraphs.extend(last);
+    }
+    edits(paragraphs.into_iter().map(|(number, old)| {
+        (number, filler(text::count_words(old), old.contains(text::is_ideograph), random))
+    }))
+}
+
+pub fn edits(paragraphs: impl Iterator<Item = (u32, String)>) -> Value {
+    let edit = |(number, new): (u32, String)| json!({"paragraph": number, "action": "replace_paragraph", "old": "", "new": new});
+    json!({"plan": "Mend it.", "edits": Vec::from_iter(paragraphs.map(edit))})
+}
+
+/// Of equals the first is the best, so that none wins in both orders.
+pub fn ranking(call: &Call, score: impl Fn(&str) -> u32) -> Value {
+    let (schema, texts) = (call.schema().unwrap(), call.tagged("text"));
+    let mut answer = fill(&schema, false, &mut fastrand::Rng::with_seed(call.number as u64));
+    let versions = answer["versions"].as_object_mut().unwrap();
+    let texts = &texts[texts.len() - versions.len()..];
+    let mut ranked = Vec::new();
+    for ((label, assessment), text) in versions.iter_mut().zip(texts) {
+        let points = score(text);
+        let dimensions = assessment.as_object_mut().unwrap().values_mut();
+        dimensions.filter(|it| it.is_number()).for_each(|it| *it = points.into());
+        ranked.push((std::cmp::Reverse(points), label.clone()));
+    }
+    ranked.sort();
+    (answer["best"], answer["worst"]) = (json!(ranked[0].1), json!(ranked[ranked.len() - 1].1));
+    answer
 }
 
 /// Quotes and cites the first sentence of some passages, and pads to the length asked for.
@@ -70,7 +131,7 @@ fn fill(schema: &Value, chinese: bool, random: &mut fastrand::Rng) -> Value {
         "array" => (0..schema["minItems"].as_u64().unwrap_or(0))
             .map(|_| fill(&schema["items"], chinese, random))
             .collect(),
-        "integer" if schema["maximum"] == 100 => json!(90),
+        "integer" if schema["maximum"] == 100 => json!(GOOD_SCORE),
         "integer" => json!(1),
         _ => json!(filler(4, chinese, random)),
     }

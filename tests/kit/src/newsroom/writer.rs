@@ -7,15 +7,15 @@ use crate::model::{Call, Reply, filler};
 /// How often a habit shows in a draft that is not told otherwise.
 const HABIT: f64 = 0.8;
 
-/// The prompt's lines in lower case, without the brief and without texts to work on.
+/// The prompt's lines after the brief, in lower case, without texts to work on.
 struct Told(Vec<String>);
 
 impl Told {
     fn by(prompt: &str) -> Self {
+        let after = prompt.rsplit("</brief>").next().unwrap_or(prompt);
         let outside =
-            prompt.split("<text>").map(|part| part.rsplit("</text>").next().unwrap_or(part));
-        let lines = outside.flat_map(str::lines).filter(|line| !line.starts_with("Brief:"));
-        Self(lines.map(str::to_lowercase).collect())
+            after.split("<text>").map(|part| part.rsplit("</text>").next().unwrap_or(part));
+        Self(outside.flat_map(str::lines).map(str::to_lowercase).collect())
     }
 
     fn line(&self, words: &str) -> Option<&String> {
@@ -35,18 +35,24 @@ impl Told {
 
 /// Drafts and rewrites; every other call gets the usual answer.
 pub fn write(call: &Call) -> Reply {
-    if call.schema().is_some() {
-        return Reply::Usual;
+    if call.asks_for("edits") {
+        let words = call.paragraphs().iter().map(|(_, shown)| text::count_words(shown)).sum();
+        call.replacing(&piece(call, words))
+    } else if call.schema().is_none() {
+        Reply::text(piece(call, call.words()))
+    } else {
+        Reply::Usual
     }
+}
+
+fn piece(call: &Call, words: u32) -> String {
     let (told, random) =
         (Told::by(&call.prompt), &mut fastrand::Rng::with_seed(call.number as u64));
     let mut has = |thing: &str| told.wants(thing).unwrap_or_else(|| random.f64() < HABIT);
     let (shouts, has_emoji, gushes, says_we) =
         (has("exclamation"), has("emoji"), has("really"), has("first person"));
     let readers = if has("users") { "users" } else { "members" };
-    let subject =
-        call.prompt.lines().find_map(|line| line.strip_prefix("Brief:")?.rsplit(" about ").next());
-    let subject = subject.unwrap_or("the subject");
+    let subject = call.brief().rsplit_once(" about ").map_or("the subject", |(_, subject)| subject);
 
     let mut ending = Vec::new();
     ending.extend(told.line("delivery takes").map(|_| "Delivery takes a week.".to_owned()));
@@ -69,7 +75,7 @@ pub fn write(call: &Call) -> Reply {
         sentences[1] = sentences[1].replace('.', " 🎉.");
     }
     let title = format!("# About {subject}");
-    let mut missing = call.words().saturating_sub(text::count_words(
+    let mut missing = words.saturating_sub(text::count_words(
         &[title.clone(), sentences.join(" "), ending.join("\n\n")].join("\n\n"),
     ));
     while missing > 0 {
@@ -81,7 +87,5 @@ pub fn write(call: &Call) -> Reply {
         .line("paragraph to at most")
         .and_then(|line| text::words(line).find_map(|word| word.parse().ok()));
     let paragraphs = sentences.chunks(limit.unwrap_or(5)).map(|paragraph| paragraph.join(" "));
-    Reply::text(
-        [title].into_iter().chain(paragraphs).chain(ending).collect::<Vec<_>>().join("\n\n"),
-    )
+    [title].into_iter().chain(paragraphs).chain(ending).collect::<Vec<_>>().join("\n\n")
 }
