@@ -143,7 +143,7 @@ impl Store {
             share_text(&mut transaction, &[(&state.workspace, &state.job_id)], text).await?;
         }
         if let Some(original) = inherits {
-            sqlx::query("INSERT INTO blobs SELECT workspace, $1, hash, content FROM blobs WHERE workspace = $2 AND owner = $3")
+            sqlx::query("INSERT INTO blobs SELECT workspace, $1, hash, content FROM blobs WHERE workspace = $2 AND owner = $3 ON CONFLICT DO NOTHING")
                 .bind(&state.job_id)
                 .bind(&state.workspace)
                 .bind(original)

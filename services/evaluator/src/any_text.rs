@@ -8,6 +8,7 @@ use inkloop_core::{
     article::{self, Materials, marks},
     facts,
     flow::{Cause, Failure},
+    text,
 };
 use inkloop_documents::KeywordIndex;
 use inkloop_proto::{
@@ -87,6 +88,10 @@ fn read(markdown: &str, brief: &Brief, sources: Vec<Passage>) -> (Draft, Materia
         article::parse(markdown, |_| count.replace(count.get() + 1).to_string());
     if draft.sections.is_empty() {
         draft.sections.push(Default::default());
+    }
+    // Of a job's own text, the model's reply says whether it was cut off.
+    if let Some(last) = draft.sections.last_mut() {
+        last.truncated = text::breaks_off(materials.text(&last.blob));
     }
     materials.evidence.passages = sources;
     draft.verification = Some(audit(&draft, &materials, &brief.text));

@@ -100,10 +100,7 @@ pub fn demands(
         .then(|| verdict("brief", findings, format!("no fault found with {count} demands"), failed))
 }
 
-/// `prose` is `None` for a program, which need not end in a full stop.
-pub fn complete(draft: &Draft, prose: Option<&[&str]>) -> Verdict {
-    let stops_short =
-        |index: usize| prose.is_some_and(|sections| text::breaks_off(sections[index]));
+pub fn complete(draft: &Draft, materials: &Materials) -> Verdict {
     // A heading may stand directly over another, but not at the end.
     let is_missing = |index: usize, section: &inkloop_proto::Section| {
         section.words == 0
@@ -111,12 +108,14 @@ pub fn complete(draft: &Draft, prose: Option<&[&str]>) -> Verdict {
                 || section.blob.is_empty()
                 || index + 1 == draft.sections.len())
     };
-    let unfinished = draft.sections.iter().enumerate().filter(|&(index, section)| {
-        is_missing(index, section) || section.truncated || stops_short(index)
-    });
+    let unfinished = draft
+        .sections
+        .iter()
+        .enumerate()
+        .filter(|&(index, section)| is_missing(index, section) || section.truncated);
     let findings: Vec<_> = unfinished
-        .map(|(index, _)| {
-            let end = prose.map(|sections| text::plain(sections[index])).unwrap_or_default();
+        .map(|(index, section)| {
+            let end = text::plain(materials.text(&section.blob));
             finding(
                 "complete",
                 index as u32 + 1,

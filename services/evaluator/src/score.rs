@@ -45,7 +45,7 @@ impl Piece<'_> {
         let (read, unmet) = (as_read(draft, materials), unmet.into_values().collect());
         let demands = gates::demands(draft, materials, &read, brief, unmet);
         if draft.intent == Intent::Code.name() {
-            let verdicts = [gates::complete(draft, None)].into_iter().chain(demands).collect();
+            let verdicts = [gates::complete(draft, materials)].into_iter().chain(demands).collect();
             return weigh(
                 rubric,
                 verdicts,
@@ -58,7 +58,7 @@ impl Piece<'_> {
         let mut verdicts = vec![
             gates::language(&sections, &brief.lang),
             gates::length(text::count_words(&materials.markdown(draft)), brief),
-            gates::complete(draft, Some(&sections)),
+            gates::complete(draft, materials),
             gates::citations(draft, materials),
             originality::gate(draft, materials, self.published),
             gates::banned(&read, rubric),

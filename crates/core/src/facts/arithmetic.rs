@@ -1,4 +1,4 @@
-//! Checks the arithmetic by which a model says that it worked a figure out.
+//! Checks the figures that a model vouches for, though no passage states them as written.
 
 use serde::Deserialize;
 
@@ -7,6 +7,8 @@ use crate::names::names;
 
 /// Per cent, and the calendar's and the clock's factors, which no source needs to state.
 const CONSTANTS: [f64; 9] = [1.0, 4.0, 7.0, 12.0, 24.0, 52.0, 60.0, 100.0, 365.0];
+/// What a table's heading may multiply its plain numbers by: "GBP thousands", 万元.
+const HEADING_SCALES: [f64; 6] = [1.0, 1e3, 1e4, 1e6, 1e8, 1e9];
 
 names!(Operation {
     Rounding,
@@ -31,49 +33,68 @@ pub fn sound_results<'a>(workings: &'a [Working], passages: &[&str]) -> Vec<&'a 
     if workings.is_empty() {
         return Vec::new();
     }
-    let stated = Facts::in_all(passages).figures;
-    let mut known: Vec<_> = stated.iter().flat_map(spellings).chain(CONSTANTS).collect();
-    let mut sound = Vec::new();
+    let (mut known, mut sound) = (Facts::in_all(passages).figures, Vec::new());
     for working in workings {
         if let Some(result) = result_of(working, &known) {
-            known.extend(spellings(&result));
+            known.push(result);
             sound.push(&*working.result);
         }
     }
     sound
 }
 
-/// A table often gives the scale once, in its heading.
-fn spellings(figure: &Figure) -> [f64; 2] {
-    let value = figure.readings[0].value.abs();
-    [value, value / figure.scale]
+/// The sentence's statistics whose number no passage has, whatever its unit or sign there.
+pub fn absent_numbers(sentence: &str, passages: &[&str]) -> Vec<String> {
+    let (stated, known) = (Facts::of(sentence), Facts::in_all(passages).figures);
+    let absent = stated.figures.iter().filter(|it| it.is_statistic() && !has_number(&known, it));
+    absent.map(|figure| stated.text.spelling(&figure.span)).collect()
 }
 
-fn result_of(working: &Working, known: &[f64]) -> Option<Figure> {
+fn value(figure: &Figure) -> f64 {
+    figure.readings[0].value
+}
+
+fn has_number(known: &[Figure], figure: &Figure) -> bool {
+    known.iter().any(|source| {
+        let scales = if source.scale == 1.0 { &HEADING_SCALES[..] } else { &[1.0] };
+        scales.iter().any(|scale| support::states(value(source).abs() * scale, figure))
+    })
+}
+
+fn result_of(working: &Working, known: &[Figure]) -> Option<Figure> {
     let read = |text: &String| Facts::of(text).figures.into_iter().next();
-    let is_known = |figure: &Figure| {
-        spellings(figure).iter().any(|&own| known.iter().any(|&it| support::is_equal(own, it)))
-    };
+    let is_known = |it: &Figure| CONSTANTS.contains(&value(it)) || has_number(known, it);
     let operands: Vec<_> =
         working.operands.iter().map(|it| read(it).filter(is_known)).collect::<Option<_>>()?;
-    let values: Vec<_> = operands.iter().map(|figure| figure.readings[0].value).collect();
-    let is_share = |figure: &Figure| figure.readings[0].kind == Kind::Share;
     let result = read(&working.result)?;
-    let percent = if is_share(&result) { 100.0 } else { 1.0 };
-    let computed = match (working.operation, &values[..]) {
-        (Operation::Rounding, [value]) => *value,
-        (Operation::Sum, [_, ..]) => values.iter().sum(),
-        (Operation::Mean, [_, ..]) => values.iter().sum::<f64>() / values.len() as f64,
-        (Operation::Difference, [first, rest @ ..]) => first - rest.iter().sum::<f64>(),
-        (Operation::Product, [_, ..]) => {
-            let shares = operands.iter().filter(|figure| is_share(figure)).count() as i32;
-            percent * values.iter().product::<f64>() / 100_f64.powi(shares)
-        }
-        (Operation::Quotient, [part, whole]) => percent * part / whole,
-        (Operation::Change, [from, to]) => 100.0 * (to - from) / from,
-        _ => return None,
+    // Plain numbers may come from a table whose heading gives their scale.
+    let follows = |scale: f64| {
+        let scaled =
+            |it: &Figure| value(it) * if it.scale == 1.0 && !is_share(it) { scale } else { 1.0 };
+        let values: Vec<_> = operands.iter().map(scaled).collect();
+        let shares = operands.iter().filter(|it| is_share(it)).count() as i32;
+        let percent = if is_share(&result) { 100.0 } else { 1.0 };
+        let computed = match (working.operation, &values[..]) {
+            (Operation::Rounding, [value]) => *value,
+            (Operation::Sum, [_, ..]) => values.iter().sum(),
+            (Operation::Mean, [_, ..]) => values.iter().sum::<f64>() / values.len() as f64,
+            (Operation::Difference, [first, rest @ ..]) => first - rest.iter().sum::<f64>(),
+            (Operation::Product, [_, ..]) => {
+                percent * values.iter().product::<f64>() / 100_f64.powi(shares)
+            }
+            (Operation::Quotient, [part, whole]) => percent * part / whole,
+            (Operation::Change, [from, to]) => 100.0 * (to - from) / from,
+            _ => return false,
+        };
+        let is_plain = result.scale == 1.0 && !is_share(&result);
+        let shown = [Some(computed), is_plain.then_some(computed / scale)];
+        shown.into_iter().flatten().any(|value| support::rounds_to(value.abs(), &result))
     };
-    support::rounds_to(computed.abs(), &result).then_some(result)
+    HEADING_SCALES.into_iter().any(follows).then_some(result)
+}
+
+fn is_share(figure: &Figure) -> bool {
+    matches!(figure.readings[0].kind, Kind::Share | Kind::Points)
 }
 
 #[cfg(test)]
@@ -82,7 +103,10 @@ mod tests {
 
     #[test]
     fn a_result_must_follow_from_stated_figures() {
-        let source = ["Of 86 shops, 61 replied. Sales went from $1.2 million to $1.5 million."];
+        let source = [
+            "Of 86 shops, 61 replied. Sales went from $1.2 million to $1.5 million.",
+            "GBP thousands: Q2 4,480, Q3 4,655, margin 57.8%.",
+        ];
         for (operation, operands, result, is_sound) in [
             (Quotient, ["61", "86"], "七成", true),
             (Quotient, ["61", "86"], "70.9%", true),
@@ -92,10 +116,22 @@ mod tests {
             (Change, ["$1.2 million", "$1.5 million"], "25%", true),
             (Difference, ["$1.5 million", "$1.2 million"], "$300,000", true),
             (Difference, ["$1.5 million", "$1.2 million"], "$3 million", false),
+            (Difference, ["$1.5 million", "$1.2 million"], "$0.3 billion", false),
+            (Difference, ["4,655", "4,480"], "£175k", true),
+            (Product, ["4,655", "57.8%"], "£2.7 million", true),
+            (Product, ["4,655", "57.8%"], "£2,691k", true),
+            (Change, ["4,655", "4,480"], "−3.8%", true),
         ] {
             let operands = operands.map(String::from).into();
             let working = Working { operation, operands, result: result.into() };
             assert_eq!(sound_results(&[working], &source).len(), usize::from(is_sound), "{result}");
         }
+    }
+
+    #[test]
+    fn a_number_may_change_its_unit_but_not_its_digits_or_a_stated_scale() {
+        let source = ["结余（万元）: -0.95; sixty in a hundred; $1.2 million"];
+        let sentence = "It lost 9500元, not 9600元, at 60 per cent, of $1.2 billion.";
+        assert_eq!(absent_numbers(sentence, &source), ["9600元", "$1.2 billion"]);
     }
 }

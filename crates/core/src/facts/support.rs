@@ -83,16 +83,22 @@ fn is_year(value: f64) -> bool {
     (1900.0..2100.0).contains(&value)
 }
 
-/// Whether the figure is a fair way to write this value.
-pub(super) fn rounds_to(value: f64, figure: &Figure) -> bool {
+/// Whether the figure is this value, whatever its unit, or as near to it as its hedge says.
+pub(super) fn states(value: f64, figure: &Figure) -> bool {
     let stated = Reading { value: figure.readings[0].value.abs(), ..figure.readings[0] };
-    let is_near = |hedge| is_rounded(value, stated, hedge);
-    (value - stated.value).abs() <= stated.value * 1e-9
-        || is_near(Hedge::About)
-        || is_near(figure.hedge)
+    (value - stated.value).abs() <= stated.value * 1e-9 || is_rounded(value, stated, figure.hedge)
 }
 
-pub(super) fn is_equal(a: f64, b: f64) -> bool {
+/// Whether the figure is a fair way to write a value that was worked out from rounded ones.
+pub(super) fn rounds_to(value: f64, figure: &Figure) -> bool {
+    let Reading { value: stated, kind } = figure.readings[0];
+    let (size, step) = (stated.abs(), step(stated.abs(), kind));
+    let is_one_digit = is_equal(size, step) && size < 10.0;
+    let rounding = if is_one_digit { step / 2.0 } else { (step / 2.0).min(size * ABOUT) };
+    (value - size).abs() <= rounding.max(size / 200.0) || states(value, figure)
+}
+
+fn is_equal(a: f64, b: f64) -> bool {
     a == b || (a - b).abs() <= a.abs().min(b.abs()) * 1e-13
 }
 

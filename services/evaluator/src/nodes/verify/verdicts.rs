@@ -10,7 +10,7 @@ use inkloop_core::{
     Role,
     article::{Materials, marks, material},
     facts::{
-        self,
+        self, Fault,
         arithmetic::{self, Working},
     },
     flow::Failure,
@@ -80,7 +80,7 @@ pub async fn ask(
             claims
                 .iter()
                 .zip(1..)
-                .map(|(claim, number)| outcome(claim, number, &answer, &derived, &all)),
+                .map(|(claim, number)| outcome(claim, number, &answer, &derived, materials)),
         );
     }
     Ok(outcomes)
@@ -91,7 +91,7 @@ fn outcome(
     number: usize,
     answer: &Answer,
     derived: &[&str],
-    all: &[&str],
+    materials: &Materials,
 ) -> Outcome {
     match answer.verdicts[&name(number)] {
         Verdict::NeedsNoSource => return Outcome::NeedsNoSource,
@@ -106,9 +106,23 @@ fn outcome(
             return Outcome::Fails(finding("citations", claim.section, &claim.text, &advice));
         }
     }
-    // A mark vouches for its passage, so only a sentence without one may draw on any other.
-    let known = if claim.cites.is_empty() { [derived, all].concat() } else { derived.to_vec() };
-    let missing = named(facts::check(&claim.text, &known));
+    // The judge vouches for units, counts and spans of time. Rules still want each statistic's
+    // number in what is cited or derived, and each date and quotation in the material.
+    let all = materials.all_texts();
+    let cited = claim
+        .cites
+        .iter()
+        .filter_map(|&n| materials.passage(n))
+        .flat_map(|it| [&*it.heading, &*it.text]);
+    let known = if claim.cites.is_empty() {
+        all.clone()
+    } else {
+        cited.chain([&*materials.given]).collect()
+    };
+    let mut missing = arithmetic::absent_numbers(&claim.text, &[derived, &known].concat());
+    let others =
+        facts::check(&claim.text, &all).into_iter().filter(|it| !matches!(it, Fault::Figure(_)));
+    missing.extend(named(others.collect()));
     let unfounded = claim.loose.iter().find(|stated| missing.contains(stated));
     unfounded.map_or(Outcome::Holds, |stated| Outcome::Fails(claim.unfounded(stated)))
 }
