@@ -28,9 +28,10 @@ graphs:
     nodes:
       recall: {run: recall, next: {ok: plan}, failure: plan}
       plan: {run: plan, only_for: [report], next: {ok: gather}, failure: gather}
-      gather: {run: gather, next: {ok: digest, empty: outline}, failure: gather_cached}
-      gather_cached: {run: gather, offline: true, next: {ok: digest, empty: outline}, failure: outline}
-      digest: {run: digest, next: {ok: outline}, failure: outline}
+      gather: {run: gather, next: {ok: digest, empty: sketch}, failure: gather_cached}
+      gather_cached: {run: gather, offline: true, next: {ok: digest, empty: sketch}, failure: sketch}
+      digest: {run: digest, next: {ok: sketch}, failure: sketch}
+      sketch: {run: sketch, deep_only: true, next: {ok: outline}, failure: outline}
       outline:
         run: outline
         deep_only: true

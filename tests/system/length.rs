@@ -25,7 +25,9 @@ async fn a_models_habit_is_corrected_and_then_remembered() {
                 world.model.calls_at("draft").iter().filter(|call| call.job == job["id"]).count();
             extra_calls.push(calls - path(&job).matches("draft").count());
         }
-        assert_eq!(extra_calls, [1, 0]);
+        assert_eq!(extra_calls, [2, 0]);
+        let drafts = world.model.calls_at("draft");
+        assert_has(&drafts[1].prompt, drafts[0].reply.as_ref().unwrap().lines().next().unwrap());
     }
 }
 
@@ -56,25 +58,25 @@ async fn twenty_thousand_words_fit_a_small_context() {
         );
     }
     let drafts = world.model.calls_at("draft");
-    let opening =
-        |index: usize| text::head(drafts[index].reply.as_ref().unwrap().lines().next().unwrap(), 8);
     assert_eq!(drafts.len(), path(&job).matches("draft").count());
-    assert_has(&drafts[20].prompt, &format!("voice of its opening:\n<text>\n{}", opening(0)));
-    assert_has(&drafts[20].prompt, "Already said");
+    assert_has(&drafts[20].prompt, drafts[19].reply.as_ref().unwrap().lines().last().unwrap());
 }
 
 #[tokio::test]
-async fn packaging_and_repeats_never_reach_the_article() {
-    const SAID: &str = "Cold brew rewards those who plan one night ahead.";
+async fn a_long_piece_goes_part_by_part_and_each_sees_all_before_it() {
     let world = world().await;
-    world.model.at("draft", |call| {
-        let Reply::Text(body) = padded(call, SAID) else { unreachable!() };
-        Reply::text(format!("<think>Plan it.</think>Sure! Here is the section:\n\n```markdown\n{body}\n```\n\nLet me know if I should adjust it."))
-    });
-    let job = world.json(&["write", LONG]).await;
-    let count = |part| string(&job["text"]).matches(part).count();
-    assert_eq!([SAID, "Plan it", "Sure", "```", "adjust"].map(count), [1, 0, 0, 0, 0]);
-    assert_eq!(job["status"], "done");
+    let parts =
+        ["Beans", "Water", "Time"].map(|heading| json!({"heading": heading, "words": 2000}));
+    world.model.at("outline", move |_| Reply::text(json!({"title": "Cold brew", "parts": parts})));
+    let job = world.json(&["write", "Write a 6,000-word guide to cold brew"]).await;
+    assert_near(&job["words"], 6000);
+    let headings: Vec<_> =
+        string(&job["text"]).lines().filter(|line| line.starts_with('#')).collect();
+    assert_eq!(headings, ["# Cold brew", "## Beans", "## Water", "## Time"]);
+    let drafts = world.model.calls_at("draft");
+    for line in drafts[..2].iter().flat_map(|call| call.reply.as_ref().unwrap().lines()) {
+        assert_has(&drafts[2].prompt, line.trim());
+    }
 }
 
 #[tokio::test]
@@ -83,23 +85,22 @@ async fn a_bad_outline_goes_back_a_bounded_number_of_times() {
     world.model.at("precheck", |_| {
         Reply::text(json!({"verdict": "flawed", "fault": "Say how to store it."}))
     });
-    let job = world.json(&["write", LONG]).await;
-    assert_has(path(&job), "gather outline precheck outline precheck outline precheck draft");
+    let job = world.json(&["write", "Write a 4,000-word guide to cold brew"]).await;
+    assert_has(path(&job), "sketch outline precheck outline precheck outline precheck draft");
     assert_has(&world.model.calls_at("outline")[1].prompt, "Say how to store it.");
 }
 
 #[tokio::test]
-async fn only_the_section_in_another_language_is_written_again() {
+async fn a_text_that_replacements_do_not_mend_is_written_again() {
     let world = world().await;
-    world.model.at("draft", |call| match call.earlier {
-        1 => Reply::text(inkloop_testkit::model::filler(
+    world.model.at("draft", |call| {
+        Reply::text(inkloop_testkit::model::filler(
             call.words(),
             true,
             &mut fastrand::Rng::with_seed(1),
-        )),
-        _ => Reply::Usual,
+        ))
     });
     let job = world.json(&["write", LONG]).await;
-    assert_eq!((string(&job["status"]), world.model.calls_at("rewrite").len()), ("done", 1));
+    assert_eq!((string(&job["status"]), path(&job).matches("rewrite").count()), ("done", 2));
     assert!(!string(&job["text"]).contains(text::is_ideograph));
 }

@@ -7,10 +7,12 @@ mod budgets;
 mod calendars;
 mod chaos;
 mod citations;
+mod compare;
 mod console;
 mod control;
 mod crashes;
 mod delivery;
+mod editing;
 mod feedback;
 mod forgetting;
 mod http_api;
@@ -20,6 +22,7 @@ mod ladder;
 mod learning;
 mod length;
 mod library;
+mod material;
 mod memory_files;
 mod notes;
 mod patterns;
@@ -125,4 +128,39 @@ fn padded(call: &inkloop_testkit::model::Call, sentences: &str) -> inkloop_testk
         &mut fastrand::Rng::with_seed(call.number as u64),
     );
     inkloop_testkit::model::Reply::text(format!("{sentences}\n\n{filler}"))
+}
+
+/// The model's reading of a brief: an article, and whatever else is given.
+fn reading(mut fields: Value) -> inkloop_testkit::model::Reply {
+    fields.as_object_mut().unwrap().entry("intent").or_insert("article".into());
+    inkloop_testkit::model::Reply::text(fields)
+}
+
+/// An edit of the words in whichever numbered paragraph of the prompt holds them.
+fn replacement(call: &inkloop_testkit::model::Call, old: &str, new: &str) -> Value {
+    let holding = call.prompt.split('¶').skip(1).find(|paragraph| paragraph.contains(old)).unwrap();
+    let paragraph: u32 = holding.split(' ').next().unwrap().parse().unwrap();
+    serde_json::json!({"paragraph": paragraph, "action": "replace_words", "old": old, "new": new})
+}
+
+fn replaced(
+    call: &inkloop_testkit::model::Call,
+    old: &str,
+    new: &str,
+) -> inkloop_testkit::model::Reply {
+    inkloop_testkit::model::Reply::text(serde_json::json!({"edits": [replacement(call, old, new)]}))
+}
+
+/// A judge's ranking that puts first the version with these words, or else the first shown.
+fn preferring(call: &inkloop_testkit::model::Call, words: &str) -> inkloop_testkit::model::Reply {
+    let versions: Vec<_> = call.prompt.split("\nVersion ").skip(1).collect();
+    let best = versions.iter().find(|version| version.contains(words)).unwrap_or(&versions[0]);
+    let scores = serde_json::json!({"structure": 90, "relevance": 90, "tone": 90, "restraint": 90});
+    let scored: serde_json::Map<_, _> =
+        versions.iter().map(|it| (it[..1].to_owned(), scores.clone())).collect();
+    inkloop_testkit::model::Reply::text(serde_json::json!({"versions": scored, "best": best[..1]}))
+}
+
+fn is_ranking(call: &inkloop_testkit::model::Call) -> bool {
+    call.prompt.contains("\nVersion A")
 }

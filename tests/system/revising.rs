@@ -1,64 +1,86 @@
-use inkloop_core::text;
-use inkloop_testkit::model::Reply;
+use inkloop_testkit::model::{Reply, filler};
 use serde_json::json;
 
 use crate::*;
 
-/// Which parts of the two jobs' texts differ.
-fn changed(old: &Value, new: &Value, between: &str) -> Vec<usize> {
-    let (old, new): (Vec<_>, Vec<_>) = (
-        string(&old["text"]).split(between).collect(),
-        string(&new["text"]).split(between).collect(),
-    );
-    assert_eq!(old.len(), new.len());
-    (0..old.len()).filter(|&index| old[index] != new[index]).collect()
+const CANADA: &str = "We ship to Canada.";
+
+/// A finished job with a title and two sections.
+async fn written(world: &World) -> Value {
+    world.file("notes.md", NOTES);
+    world.model.at("draft", |_| {
+        let [first, second] = [1, 2].map(|seed| filler(48, false, &mut fastrand::Rng::with_seed(seed)));
+        Reply::text(format!("# Cold brew\n\n## Orders\n\nOrders rose 12% [1]. {CANADA}\n\n{first}\n\n## Taste\n\nIt is smooth.\n\n{second}"))
+    });
+    world.json(&["write", SHORT, "--source", "notes.md"]).await
 }
 
 #[tokio::test]
-async fn a_revision_changes_what_it_names_and_is_checked_again() {
+async fn a_revision_changes_what_it_names_and_keeps_its_length_unless_told() {
     let world = world().await;
     let _up = world.up(&[]).await;
-    let first = world.json(&["write", LONG]).await;
+    let first = written(&world).await;
     let id = string(&first["id"]);
 
-    let shorter = world.json(&["revise", id, "Shorten the opening"]).await;
-    assert_eq!(path(&shorter), "rewrite verify evaluate format reflect remember");
-    assert_eq!((string(&shorter["status"]), string(&shorter["revises"])), ("done", id));
-    assert_eq!(changed(&first, &shorter, "\n## "), [1]);
-    assert!((850..900).contains(&text::count_words(string(&shorter["text"]))));
+    world
+        .model
+        .at("rewrite", |call| replaced(call, "We ship", "See https://made.up, we no longer ship"));
+    let revised = world.json(&["revise", id, "Say that we no longer ship to Canada"]).await;
+    assert_eq!(path(&revised), "rewrite verify evaluate format reflect remember");
+    assert_eq!((string(&revised["status"]), string(&revised["revises"])), ("done", id));
+    assert_eq!(
+        string(&revised["text"]),
+        string(&first["text"]).replace("We ship", "See, we no longer ship")
+    );
+    assert_eq!(revised["brief"]["words"], 120);
     let mut kept = world.json(&["jobs", "show", id]).await;
-    assert_eq!(kept["feedback"][0]["learned"], true);
-    assert_eq!(kept["verdict"], "revised");
-    (kept["feedback"], kept["verdict"]) = (serde_json::json!([]), "".into());
+    assert_eq!(
+        (&kept["feedback"][0]["learned"], &kept["verdict"]),
+        (&json!(true), &json!("revised"))
+    );
+    (kept["feedback"], kept["verdict"]) = (json!([]), "".into());
     assert_eq!(kept, first);
 
-    let again =
-        world.json(&["revise", string(&shorter["id"]), "More concrete", "--section", "3"]).await;
-    assert_eq!((string(&again["status"]), changed(&shorter, &again, "\n## ")), ("done", vec![3]));
+    let cuts = json!([{"paragraph": 2, "new": ""}, {"paragraph": 5, "new": ""}, {"paragraph": 7, "new": ""}]);
+    world.model.at("rewrite", move |_| Reply::text(json!({"length": "changed", "edits": cuts})));
+    let shorter = world.json(&["revise", id, "Shorter, and no headings"]).await;
+    assert!(
+        !string(&shorter["text"]).contains("## Orders") && shorter["words"].as_u64() < Some(70)
+    );
+    assert_eq!(shorter["status"], "done");
 
-    world.model.at("rewrite", |call| match call.schema() {
-        Some(_) => Reply::text(json!({"sections": [2]})),
-        None => padded(call, "See https://made.up [4]."),
-    });
-    let chosen = world.json(&["revise", id, "Explain the grind better"]).await;
-    assert_eq!(changed(&first, &chosen, "\n## "), [2]);
-    assert!(!string(&chosen["text"]).contains(['/', '[']));
-
-    world.run(&["revise", id, "More", "--section", "4"]).await.refuses("from 1 to 3");
+    let one = world.json(&["revise", id, "Shorter", "--section", "2"]).await;
+    assert!(
+        string(&one["text"]).contains("## Orders") && !string(&one["text"]).contains("## Taste")
+    );
+    world.run(&["revise", id, "More", "--section", "4"]).await.refuses("from 1 to 2");
     world.run(&["revise", id, " "]).await.refuses("say what to change");
 }
 
 #[tokio::test]
-async fn the_opening_of_a_short_piece_is_its_first_paragraph() {
+async fn a_revision_starts_from_the_editors_text_and_trusts_what_they_wrote() {
+    const OURS: &str =
+        "Orders rose 14% [1]. Some 73% order again at https://shop.example/again today.";
     let world = world().await;
     let _up = world.up(&[]).await;
-    let first = world.json(&["write", "写一篇180字的文章，介绍冷萃咖啡"]).await;
-    let revised = world.json(&["revise", string(&first["id"]), "开头短一点"]).await;
-    assert_eq!((string(&revised["status"]), changed(&first, &revised, "\n\n")), ("done", vec![0]));
+    let first = written(&world).await;
+    let edited = string(&first["text"]).replace("Orders rose 12% [1].", OURS);
+    world.file("edited.md", &edited);
+    teach(&world, &first, &["--edited", "edited.md"]).await;
 
-    world.model.at("rewrite", |_| Reply::text("一夜之功"));
+    world.model.script(|call| match call.node.as_str() {
+        "rewrite" => {
+            let edit = replacement(call, "smooth", "soft");
+            let bolder = json!({"paragraph": edit["paragraph"], "new": "It is silky."});
+            Reply::text(json!({"edits": [edit], "bolder": [bolder]}))
+        }
+        "evaluate" => preferring(call, "silky"),
+        _ => Reply::Usual,
+    });
+    let revised =
+        world.json(&["revise", string(&first["id"]), "Find a better word than smooth"]).await;
     assert_eq!(
-        world.json(&["revise", string(&first["id"]), "换个标题"]).await["title"],
-        "一夜之功"
+        (string(&revised["status"]), string(&revised["text"])),
+        ("done", &*edited.replace("smooth", "silky"))
     );
 }

@@ -26,7 +26,11 @@ async fn the_workspace_sets_what_is_good() {
         .refuses("not a dimension");
     assert_eq!(world.json(&["workspace", "show"]).await, workspace);
 
-    world.model.at("draft", |call| padded(call, "这是国家级的顶级咖啡。"));
+    world.model.script(|call| match call.node.as_str() {
+        "draft" => padded(call, "这是国家级的顶级咖啡。"),
+        "rewrite" => replaced(call, "国家级", "本地产"),
+        _ => Reply::Usual,
+    });
     let job = world.json(&["write", "写一篇120字的文章，介绍冷萃咖啡"]).await;
     assert_has(
         &world.model.calls_at("rewrite")[0].prompt,
@@ -46,7 +50,7 @@ async fn a_title_at_fault_is_written_again() {
     world.file("notes.md", NOTES);
     world.model.script(|call| match call.node.as_str() {
         "draft" => padded(call, "# Orders up 47%"),
-        "rewrite" => padded(call, "# Orders up 12%"),
+        "rewrite" => replaced(call, "47%", "12%"),
         _ => Reply::Usual,
     });
     let job = world.json(&["write", SHORT, "--source", "notes.md"]).await;
@@ -87,7 +91,7 @@ async fn rules_score_any_text_without_a_model_or_a_stack() {
         "bad.md",
         PLAIN
             .replace("12%", "47%")
-            .replace("strain it.", "enjoy this revolutionary, game-changing drink!"),
+            .replace("strain it.", "strain it. Stir them together in a jar after dinner."),
     );
     let score = async |file| {
         world
@@ -110,7 +114,7 @@ async fn rules_score_any_text_without_a_model_or_a_stack() {
         .map(|gate| string(&gate["name"]))
         .collect();
     assert_eq!(gates, ["language", "length", "complete", "citations", "originality", "banned"]);
-    assert!(bad["dimensions"]["restraint"].as_f64() < good["dimensions"]["restraint"].as_f64());
+    assert!(bad["dimensions"]["structure"].as_f64() < good["dimensions"]["structure"].as_f64());
     assert_has(&bad["findings"][0]["advice"], "47%");
     assert!(world.model.calls().is_empty() && !world.path("home").exists());
 

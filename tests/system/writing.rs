@@ -11,7 +11,7 @@ async fn a_brief_becomes_a_cited_article() {
 
     assert_eq!(
         path(&job),
-        "route recall plan gather digest outline precheck draft draft draft verify evaluate format reflect remember"
+        "route recall gather digest sketch outline precheck draft verify evaluate format reflect remember"
     );
     assert_eq!(
         (&job["status"], &job["error"], &job["intent"], &job["playbook_version"]),
@@ -28,6 +28,11 @@ async fn a_brief_becomes_a_cited_article() {
     assert!(string(&job["text"]).starts_with(&format!("# {}\n", string(&job["title"]))));
     assert!(string(&job["text"]).ends_with("## References\n\n[1] Notes, notes.md"));
 
+    let sketch = world.model.calls_at("sketch").remove(0).reply.unwrap();
+    assert!(
+        last_draft_prompt(&world).contains(&sketch)
+            && !world.model.calls_at("outline")[0].prompt.contains(&sketch)
+    );
     let calls = world.model.calls();
     assert_eq!(job["usage"]["calls"], calls.len());
     assert!(calls.iter().all(|call| call.job == job["id"] && path(&job).contains(&call.node)));
@@ -51,46 +56,60 @@ async fn the_text_alone_goes_to_standard_output_or_a_file() {
 }
 
 #[tokio::test]
-async fn a_draft_under_the_pass_mark_is_rewritten_where_it_is_at_fault() {
+async fn a_brief_is_read_once_by_the_model_and_flags_win() {
     let world = world().await;
-    let judgement = json!({
-        "structure": 100, "relevance": 100, "tone": 100, "restraint": 0,
-        "faults": [{"dimension": "restraint", "quote": "hereby announce", "advice": "Loosen up."}],
+    let brief =
+        "A 120-word note on cold brew for parents, in Italian. Name the shop. Never say simply.";
+    world.model.at("route", |_| {
+        reading(json!({"language": "it", "audience": "parents", "must": ["Name the shop"], "avoid": ["simply"]}))
     });
-    // The filler is off the subject, which would be a fault of every section.
-    world
-        .run(&["workspace", "set", "--weight", "restraint=3", "--weight", "relevance=0"])
-        .await
-        .exits(0);
-    world.model.script(move |call| match (call.node.as_str(), call.earlier) {
-        ("draft", 1) => padded(call, "We hereby announce the beverage."),
-        ("evaluate", 0) => Reply::text(&judgement),
-        _ => Reply::Usual,
-    });
-    let job = world.json(&["write", LONG]).await;
+    let dry = world.run(&["submit", "--dry-run", brief]).await.exits(0);
+    assert_has(dry.stderr, "the rest is read when the job starts");
+    assert!(
+        dry.stdout.contains("words: 120")
+            && !dry.stdout.contains("avoid")
+            && world.model.calls().is_empty()
+    );
 
-    assert_has(path(&job), "evaluate rewrite verify evaluate format");
-    assert_eq!(job["status"], "done");
-    let (drafts, rewrites) = (world.model.calls_at("draft"), world.model.calls_at("rewrite"));
-    assert_eq!(rewrites.len(), 1);
-    assert_has(&rewrites[0].prompt, "Loosen up.");
-    for kept in [&drafts[0], &rewrites[0], &drafts[2]] {
-        assert_has(string(&job["text"]), kept.reply.as_ref().unwrap().lines().last().unwrap());
+    let job = world.json(&["write", brief, "--audience", "baristas"]).await;
+    let shown = world.run(&["jobs", "show", string(&job["id"])]).await.exits(0).stdout;
+    for line in
+        ["language  it", "audience  baristas", "must      Name the shop", "avoid     simply"]
+    {
+        assert_has(&shown, line);
     }
-    assert!(!string(&job["text"]).contains("hereby"));
+    assert_eq!(world.model.calls_at("route").len(), 1);
+    assert_has(last_draft_prompt(&world), "Write in Italian");
+    assert_has(&world.model.calls_at("evaluate")[0].prompt, "1. Name the shop");
 }
 
 #[tokio::test]
-async fn the_best_draft_wins_and_a_weak_one_needs_review() {
+async fn the_text_keeps_its_own_form_and_every_line_inside_the_tag() {
+    const CHORUS: &str = "Cold brew rewards those who plan one night ahead.";
+    const LAST: &str = "Feel free to adjust the ratio to your taste.";
     let world = world().await;
-    world.model.at("evaluate", |call| judged([50, 20][call.earlier], &[]));
-    let written = world.run(&["write", SHORT, "--strict"]).await.exits(3);
+    world.model.at("draft", |call| {
+        let filler = inkloop_testkit::model::filler(call.words() - 27, false, &mut fastrand::Rng::with_seed(1));
+        Reply::text(format!("<think>Plan it.</think>Sure!\n<piece>\n{CHORUS}\n\n{filler}\n\n{CHORUS}\n\n{LAST}\n</piece>\nEnjoy."))
+    });
+    let job = world.json(&["write", LONG]).await;
+    let count = |part| string(&job["text"]).matches(part).count();
     assert_eq!(
-        written.stdout.trim(),
-        world.model.calls_at("draft")[0].reply.as_ref().unwrap().replace(" \n", "\n")
+        [CHORUS, LAST, "Plan it", "Sure", "Enjoy", "piece", "## "].map(count),
+        [2, 1, 0, 0, 0, 0, 0]
     );
-    assert_has(written.stderr, "under the pass mark of 75");
-    assert_has(world.run(&["write", SHORT]).await.exits(0).stderr, "needs review");
+    assert_eq!(job["status"], "done");
+}
+
+#[tokio::test]
+async fn a_small_context_runs_the_small_playbook() {
+    let world = world().await;
+    world.settings("[models.default]\ncontext_tokens = 4096\n");
+    let job = world.json(&["write", "A post about cold brew"]).await;
+    let nodes: Vec<_> = world.model.calls().into_iter().map(|call| call.node).collect();
+    assert_eq!(nodes, ["draft", "evaluate", "format", "reflect"]);
+    assert_eq!((string(&job["status"]), &job["words"]), ("done", &json!(250)));
+    assert!(last_draft_prompt(&world).len() < 400);
 }
 
 #[tokio::test]
@@ -115,7 +134,7 @@ async fn hostile_bytes_and_a_huge_reply_break_nothing() {
         ("draft", _) => {
             Reply::text("A NUL\0 here. ".to_owned() + &"On and on it goes. ".repeat(400_000))
         }
-        ("rewrite", _) => {
+        ("rewrite", _) if call.schema().is_none() => {
             let body =
                 b"{\"choices\":[{\"message\":{\"content\":\"Bad \xff\xfe bytes.\"}}]}".to_vec();
             Reply::Http { status: 200, retry_after: None, body }

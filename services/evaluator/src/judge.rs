@@ -94,7 +94,7 @@ impl Criteria {
     pub fn values(&self, step: &Step) -> Value {
         let range = step.sized_brief().and_then(brief::length_range);
         let range = range.map(|range| [*range.start(), *range.end()]);
-        json!({"extra": step.state.rubric().extra, "demands": self.demands, "range": range})
+        json!({"extra": step.state.rubric().extra, "demands": self.demands, "bounds": range})
     }
 
     pub fn form(&self) -> Form<Assessment> {

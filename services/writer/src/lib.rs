@@ -23,6 +23,7 @@ impl Handler for Writer {
 
     async fn run(&self, node: Node, step: &mut Step) -> Result<Event, Failure> {
         let signal = match node {
+            Node::Sketch => nodes::sketch::run(step).await,
             Node::Outline => nodes::outline::run(step).await,
             Node::Draft => nodes::draft::run(step).await,
             Node::Answer => nodes::answer::run(step).await,

@@ -51,7 +51,10 @@ impl Manuscript {
 
 /// A title or heading as one plain line.
 pub fn line(given: &str) -> String {
-    text::one_line(&text::plain(given.trim_start_matches(['#', ' '])), TITLE_CHARACTERS)
+    let plain =
+        text::one_line(&text::plain(given.trim_start_matches(['#', ' '])), TITLE_CHARACTERS);
+    let quoted = plain.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    quoted.filter(|inside| !inside.contains('"')).unwrap_or(&plain).to_owned()
 }
 
 /// What stands inside the tag that was asked for. A reply without it is taken whole.

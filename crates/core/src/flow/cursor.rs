@@ -112,6 +112,7 @@ fn leave(playbook: &Playbook, state: &mut JobState) {
     state.earlier.extend(article::current_draft(state).cloned());
     (state.outline, state.draft, state.best) = (None, None, None);
     state.alternatives.clear();
+    state.sketch.clear();
     state.outline_faults.clear();
     open(playbook, state, &next);
 }

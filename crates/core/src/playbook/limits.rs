@@ -35,7 +35,7 @@ pub struct Limits {
 pub enum Edit {
     /// Replacements that mend the findings.
     Light,
-    /// Replacements that also remake the weakest passages.
+    /// Those, and more that remake the weakest passages.
     Bold,
     /// The parts at fault, written again.
     Whole,

@@ -94,7 +94,7 @@ fn shortened(words: &str) -> Option<String> {
 /// of a study, as in "a TikTok market analysis", are its topic.
 fn qualifiers<'a>(folded: &'a str, evidence: &Evidence) -> Option<&'a str> {
     static PHRASE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?:^|(?-u:\b)an? |[篇份封个条])((?:[a-z0-9-]+,? ){1,3}|[^ -~的。]{1,5})$")
+        pattern(r"(?:^|(?-u:\b)an? |[篇份封个条的])((?:[a-z0-9-]+,? ){1,3}|[^ -~的。]{1,5})$")
     });
     let (genre, name) = evidence.names.first()?;
     let words = PHRASE.captures(&folded[..name.start])?.get(1)?.as_str();

@@ -4,3 +4,4 @@ pub mod draft;
 pub mod format;
 pub mod outline;
 pub mod rewrite;
+pub mod sketch;

@@ -9,7 +9,8 @@ const SHORT_WORDS: u32 = 300;
 const TINY_WORDS: u32 = 150;
 const ONE_REPLY_WORDS: u32 = 700;
 const COMPLEX_BRIEF_WORDS: usize = 200;
-const MANY_DEMANDS: usize = 6;
+const MANY_KEYWORDS: usize = 6;
+const MANY_DEMANDS: usize = 2;
 const MANY_SOURCES: usize = 4;
 
 /// The length that the brief asks for, or else that fits it, is the last intent's.
@@ -21,7 +22,8 @@ pub fn plan(
     limits: &Limits,
 ) -> Vec<Leg> {
     let complex = text::words(&brief.text).count() > COMPLEX_BRIEF_WORDS
-        || brief.keywords.len() + brief.must.len() >= MANY_DEMANDS
+        || brief.keywords.len() >= MANY_KEYWORDS
+        || brief.must.len() >= MANY_DEMANDS
         || sources >= MANY_SOURCES;
     let leg = |(index, &intent): (usize, &Intent)| {
         let words = match (index + 1 == intents.len(), intent) {

@@ -85,9 +85,14 @@ async fn prompt(
         let share = f64::from(section.planned) / f64::from(planned);
         json!({"heading": heading, "goal": goal, "passages": passages, "share": share, "now": part.contains(&index)})
     });
+    let sketch = match &*step.state.sketch {
+        "" => String::new(),
+        blob => step.store().text_blob(&step.state.workspace, &step.state.job_id, blob).await?,
+    };
     let is_whole = part.len() == draft.sections.len();
     let values = json!({
         "outline": step.state.outline,
+        "sketch": text::abridge(&sketch, room / 2),
         "title": draft.title,
         "parts": parts.collect::<Vec<_>>(),
         "number": step.visit(),

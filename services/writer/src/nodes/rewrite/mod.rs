@@ -18,7 +18,7 @@ use inkloop_proto::{Draft, Finding, Score};
 use crate::obey;
 
 /// Two candidates, the check of their claims, and the choice in both orders.
-const CALLS_FOR_TWO: u32 = 7;
+const CALLS_FOR_TWO: u32 = 6;
 
 /// What is to be edited, and why.
 struct Task {
@@ -39,7 +39,10 @@ pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
     if !step.affords(CALLS_FOR_TWO) {
         edits = &edits[..1];
     }
-    let mut candidates = replacements::candidates(step, &task, edits).await?;
+    let mut candidates = Vec::new();
+    if edits.contains(&Edit::Light) {
+        candidates = replacements::candidates(step, &task, edits).await?;
+    }
     if edits.contains(&Edit::Whole) {
         candidates.push(whole::candidate(step, &task).await?);
     }

@@ -10,7 +10,10 @@ use inkloop_core::{
     brief,
     flow::Failure,
     playbook::Edit,
-    text::{self, blocks::blocks},
+    text::{
+        self,
+        blocks::{Kind, blocks},
+    },
 };
 use inkloop_proto::Draft;
 use schemars::JsonSchema;
@@ -33,6 +36,8 @@ struct Answer {
     words: u32,
     #[schemars(length(min = 1))]
     edits: Vec<Replacement>,
+    #[serde(default)]
+    bolder: Vec<Replacement>,
 }
 
 /// What an editor's instruction asks of the length.
@@ -72,6 +77,7 @@ struct Paragraph {
     is_open: bool,
 }
 
+/// One call gives both: the edits alone, and the edits with the bolder ones on top.
 pub(super) async fn candidates(
     step: &mut Step,
     task: &Task,
@@ -90,26 +96,19 @@ pub(super) async fn candidates(
         "instruction": task.instruction,
         "written": written,
         "words": step.sized_brief().and_then(|brief| brief.words).unwrap_or(written),
-        "range": range.as_ref().map(|range| [range.start(), range.end()]),
+        "bounds": range.as_ref().map(|range| [range.start(), range.end()]),
+        "is_bold": edits.contains(&Edit::Bold),
     });
-    let ask = |edit: &Edit| {
-        let mut values = values.clone();
-        values["edit"] = json!(edit);
-        let focus = marks::claims(&markdown).into_iter().flat_map(|claim| claim.cites).collect();
-        let paragraphs = paragraphs.clone();
-        let mut form = Form::<Answer>::new(1500 + 3 * written.min(step.part_words()))
-            .usable_if(move |answer| apply(&paragraphs, &answer.edits).is_some());
-        if task.instruction.is_none() {
-            form = form.without(&["length", "words"]);
-        }
-        (Prompt { name: "rewrite", values, focus }, form)
-    };
-    let asks = edits.iter().filter(|&&edit| edit != Edit::Whole).map(ask).collect();
-    let answers = step.answers(Role::Write, asks).await?;
+    let focus = marks::claims(&markdown).into_iter().flat_map(|claim| claim.cites).collect();
+    let known = paragraphs.clone();
+    let form = Form::<Answer>::new(1500 + 4 * written.min(step.part_words()))
+        .usable_if(move |answer| apply(&known, &answer.edits).is_some())
+        .without(if task.instruction.is_some() { &[] } else { &["length", "words"] })
+        .without(if edits.contains(&Edit::Bold) { &[] } else { &["bolder"] });
+    let mut answer =
+        step.answer(Role::Write, Prompt { name: "rewrite", values, focus }, form).await?;
 
-    if let Some((answer, brief)) =
-        answers.first().filter(|_| task.instruction.is_some()).zip(step.state.brief.as_mut())
-    {
+    if let Some(brief) = step.state.brief.as_mut().filter(|_| task.instruction.is_some()) {
         let stated =
             Some(answer.words).filter(|it| (brief::MIN_WORDS..=brief::MAX_WORDS).contains(it));
         if answer.length == Length::Changed {
@@ -119,9 +118,14 @@ pub(super) async fn candidates(
             (brief.words, brief.min_words, brief.max_words) = (Some(written), None, None);
         }
     }
+    let mut texts = vec![apply(&paragraphs, &answer.edits)];
+    if edits.contains(&Edit::Bold) && !answer.bolder.is_empty() {
+        answer.edits.append(&mut answer.bolder);
+        texts.push(apply(&paragraphs, &answer.edits));
+    }
     let mut drafts = Vec::new();
-    for answer in answers {
-        let mut edited = Manuscript::parse(&apply(&paragraphs, &answer.edits).unwrap_or_default());
+    for text in texts.into_iter().flatten() {
+        let mut edited = Manuscript::parse(&text);
         obey::mend(step, &mut edited, Ends { is_first: true, is_last: true }).await?;
         let (title, sections) = (edited.title.clone(), edited.store(step).await?);
         drafts.push(Draft { title, sections, ..task.draft.clone() });
@@ -156,8 +160,10 @@ fn paragraphs(task: &Task, mut room: u32) -> Vec<Paragraph> {
 /// At blank lines outside code, so that a list or a table is one paragraph.
 fn split(markdown: &str) -> Vec<&str> {
     let blocks = blocks(markdown);
-    let runs =
-        blocks.chunk_by(|a, b| markdown[a.lines.end..b.lines.start].matches('\n').count() < 2);
+    let runs = blocks.chunk_by(|a, b| {
+        [a.kind, b.kind] == [Kind::Code; 2]
+            || markdown[a.lines.end..b.lines.start].matches('\n').count() < 2
+    });
     runs.map(|run| &markdown[run[0].lines.start..run[run.len() - 1].lines.end]).collect()
 }
 
