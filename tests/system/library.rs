@@ -99,4 +99,11 @@ async fn a_source_that_is_supplied_again_replaces_its_old_copy() {
     for later in &world.model.calls_at("draft")[1..] {
         assert!(later.prompt.contains("21%") && !later.prompt.contains("12%"), "{}", later.prompt);
     }
+
+    // Even if the job cites none of it.
+    world.model.at("draft", |call| call.scaled(1.0));
+    world.file("notes.md", NOTES.replace("12%", "35%"));
+    world.json(&["write", SHORT, "--source", "notes.md"]).await;
+    world.json(&["write", "Write a 100-word post about online orders of cold brew"]).await;
+    assert!(!last_draft_prompt(&world).contains("21%"));
 }

@@ -133,7 +133,8 @@ impl Memory {
             Ok(Origin::Supplied) => cited.iter().any(|it| it.passage == passage.searchable()),
             origin => origin == Ok(Origin::Web),
         });
-        if passages.is_empty() {
+        // A source replaces its old copy even if none of it is kept.
+        if passages.is_empty() && state.sources.is_empty() {
             return Ok(());
         }
         let vectors = self.embed_passages(&passages, caller).await?;
