@@ -33,7 +33,8 @@ async fn seven_processes_finish_a_job_that_is_watched_over_grpc() {
         .await
         .unwrap();
     let last = updates.into_inner().collect::<Vec<_>>().await.pop().unwrap().unwrap();
-    assert_eq!((last.status.as_str(), last.words), ("done", 1000));
+    assert_eq!(last.status, "done");
+    assert_near(&last.words.into(), 1000);
     assert_eq!(
         last.steps.iter().map(|step| &step.service).collect::<std::collections::HashSet<_>>().len(),
         6

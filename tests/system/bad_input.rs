@@ -60,12 +60,12 @@ async fn a_wrong_setting_is_named_before_anything_starts() {
 #[tokio::test]
 async fn a_dry_run_shows_the_brief_as_understood_and_needs_no_stack() {
     let world = world().await;
-    let briefs = world
-        .json(&["submit", "--dry-run", "用英文写一篇两千字的文章，介绍绿茶", "--keyword", "matcha"])
-        .await;
+    let order = ["submit", "--dry-run", "写一篇两千字的文章，介绍绿茶", "--keyword", "matcha"];
+    let briefs = world.json(&order).await;
     assert_eq!(
         (string(&briefs[0]["lang"]), &briefs[0]["words"], string(&briefs[0]["keywords"][0])),
-        ("en", &2000.into(), "matcha")
+        ("zh", &2000.into(), "matcha")
     );
+    assert_eq!(world.json(&[&order[..], &["--lang", "en"]].concat()).await[0]["lang"], "en");
     assert!(!world.path("home").exists());
 }

@@ -1,4 +1,7 @@
-use inkloop_testkit::model::{Gate, Reply};
+use inkloop_testkit::{
+    THREE_PARTS,
+    model::{Gate, Reply},
+};
 use serde_json::json;
 
 use crate::*;
@@ -10,13 +13,13 @@ fn tokens(job: &Value) -> u64 {
 #[tokio::test]
 async fn at_its_token_limit_a_job_stops_with_its_draft_and_a_retry_goes_on() {
     let world = world().await;
-    let stopped = world.json(&["write", LONG, "--max-tokens", "2000"]).await;
+    let stopped = world.json(&["write", THREE_PARTS, "--max-tokens", "10000"]).await;
     assert_has(path(&stopped), "draft draft:stopped format");
     assert_has(&stopped["review"][0], "token budget");
-    assert!(stopped["status"] == "needs_review" && tokens(&stopped) <= 2000);
+    assert!(stopped["status"] == "needs_review" && tokens(&stopped) <= 10_000);
 
     let finished = world
-        .json(&["jobs", "retry", string(&stopped["id"]), "--max-tokens", "50000", "--wait"])
+        .json(&["jobs", "retry", string(&stopped["id"]), "--max-tokens", "200000", "--wait"])
         .await;
     assert_eq!(
         (&finished["status"], &finished["review"], world.model.calls_at("draft").len()),
@@ -35,9 +38,9 @@ async fn at_its_token_limit_a_job_stops_with_its_draft_and_a_retry_goes_on() {
 async fn cost_comes_from_prices_and_limits_a_job() {
     let world = world().await;
     world.settings("[prices]\nscripted = { input = 1000, output = 1000 }\n");
-    let job = world.json(&["write", LONG, "--max-cost", "2"]).await;
+    let job = world.json(&["write", THREE_PARTS, "--max-cost", "10"]).await;
     let cost = job["usage"]["cost"].as_f64().unwrap();
-    assert!((cost - tokens(&job) as f64 / 1000.0).abs() < 1e-9 && cost <= 2.0);
+    assert!((cost - tokens(&job) as f64 / 1000.0).abs() < 1e-9 && cost <= 10.0);
     assert_has(&job["review"][0], "money budget");
 }
 

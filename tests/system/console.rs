@@ -33,15 +33,17 @@ async fn an_editor_submits_watches_edits_approves_sees_the_lesson_and_rolls_back
     world.set("INKLOOP_ADMIN_TOKEN", ADMIN);
     world.file("notes.md", NOTES);
     let held = gate.clone();
-    world.model.script(move |call| match call.node.as_str() {
+    world.model.script(move |call| {
+        match call.node.as_str() {
         "draft" if call.earlier == 0 => Reply::status(503, "busy"),
-        "draft" | "rewrite" => padded(
-            call,
+        "draft" | "rewrite" => call.writing(
             "# Cold brew\n\nIt is here! Try it! Online orders of cold brew grew 12% in 2025 [1].",
         )
         .held(&held),
+        "evaluate" if call.asks_for("versions") => call.ranking(|_| 40),
         "evaluate" => judged(40, &[("It is here", "Open with something specific.")]),
         _ => Reply::Usual,
+    }
     });
     let (_up, browser) = tokio::join!(world.up(&[]), Browser::start());
     world.json(&["playbook", "pin", "Name the roast."]).await;
@@ -115,7 +117,8 @@ async fn markup_in_a_brief_a_source_or_a_reply_stays_text_on_every_page() {
     let world = world().await;
     let _up = world.up(&[]).await;
     world.model.script(|call| match call.node.as_str() {
-        "draft" | "rewrite" => padded(call, &format!("# T {SCRIPT}\n\n{SCRIPT} </textarea>{SCRIPT} [x](javascript:alert(1))\n\nCold brew is slow [1].")),
+        "draft" | "rewrite" => call.writing(&format!("# T {SCRIPT}\n\n{SCRIPT} </textarea>{SCRIPT} [x](javascript:alert(1))\n\nCold brew is slow [1].")),
+        "evaluate" if call.asks_for("versions") => call.ranking(|_| 40),
         "evaluate" => judged(40, &[("Cold brew is slow", SCRIPT)]),
         _ => Reply::Usual,
     });

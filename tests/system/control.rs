@@ -1,4 +1,7 @@
-use inkloop_testkit::model::{Gate, Reply};
+use inkloop_testkit::{
+    THREE_PARTS,
+    model::{Gate, Reply},
+};
 use serde_json::json;
 
 use crate::*;
@@ -12,7 +15,7 @@ async fn cancel_keeps_the_finished_sections_and_retry_adds_the_rest() {
         1 => Reply::Usual.held(&Gate::new()),
         _ => Reply::Usual,
     });
-    let id = world.submit(&[LONG]).await;
+    let id = world.submit(&[THREE_PARTS]).await;
     world.model.until_calls("draft", 2).await;
     world.run(&["jobs", "retry", &id]).await.refuses("has not ended");
 
@@ -53,7 +56,7 @@ async fn a_fork_reruns_from_a_node_and_leaves_the_original() {
     let world = world().await;
     let _up = world.up(&[]).await;
     world.file("notes.md", NOTES);
-    let original = world.json(&["write", LONG, "--source", "notes.md"]).await;
+    let original = world.json(&["write", THREE_PARTS, "--source", "notes.md"]).await;
     let id = string(&original["id"]);
     world
         .run(&["jobs", "fork", id, "--from", "rewrite"])

@@ -1,6 +1,6 @@
 use inkloop_proto::Checkpoint;
 use inkloop_testkit::{
-    Process, Signal,
+    Process, Signal, THREE_PARTS,
     model::{Gate, Reply},
     until,
 };
@@ -8,7 +8,7 @@ use prost::Message;
 
 use crate::*;
 
-/// A long job whose second section is in a model call, on a writer that the test holds.
+/// A long job whose second part is in a model call, on a writer that the test holds.
 struct Scene {
     cluster: Cluster,
     writer: Process,
@@ -26,15 +26,15 @@ async fn mid_draft(settings: &str) -> Scene {
         .model
         .at("draft", move |call| if call.earlier == 1 { held.clone() } else { Reply::Usual });
     let (writer, _others) = (cluster.serve("writer"), cluster.serve_all_but(&["writer"]).await);
-    let id = cluster.world.submit(&[LONG]).await;
+    let id = cluster.world.submit(&[THREE_PARTS]).await;
     cluster.world.model.until_calls("draft", 2).await;
     Scene { cluster, writer, gate, id, _others }
 }
 
-/// The job ends well, with each section once, after this many calls at `draft`.
+/// The job ends well, with each part once, after this many calls at `draft`.
 async fn assert_finishes(cluster: &Cluster, id: &str, draft_calls: usize) {
     let (job, model) = (cluster.world.wait(id).await, &cluster.world.model);
-    assert_eq!((string(&job["status"]), &job["words"]), ("done", &1000.into()), "{}", path(&job));
+    assert_eq!((string(&job["status"]), &job["words"]), ("done", &6000.into()), "{}", path(&job));
     assert_eq!((model.calls_at("outline").len(), model.calls_at("draft").len()), (1, draft_calls));
 }
 

@@ -52,7 +52,7 @@ async fn review_and_failure_notify_with_a_link_and_an_approval_delivers_the_edit
         world.files_in("home/articles/default")
     };
 
-    world.model.at("evaluate", |_| judged(40, &[]));
+    world.model.at("evaluate", |call| call.scoring(|_| 40));
     let id = world.submit(&[SHORT]).await;
     let (refused, taken) = (receiver.nth(0).await, receiver.nth(1).await);
     assert_eq!((&refused.id, &refused.event), (&taken.id, &taken.event));

@@ -31,7 +31,7 @@ async fn a_checkable_lesson_is_mended_or_rewritten_and_its_record_is_kept() {
     let _up = world.up(&[]).await;
     world.model.script(|call| match call.node.as_str() {
         "draft" => padded(call, "Cold brew is here!"),
-        "rewrite" => padded(call, "Cold brew is here!\n\n- Grind it\n- Steep it"),
+        "rewrite" => call.writing("Cold brew is here!\n\n- Grind it\n- Steep it"),
         _ => Reply::Usual,
     });
     let first = world.json(&["write", SHORT]).await;
@@ -108,7 +108,7 @@ async fn a_verdict_against_the_evaluators_suggests_a_change_and_makes_none() {
     let world = world().await;
     let _up = world.up(&[]).await;
     let passed = world.json(&["write", SHORT]).await;
-    world.model.at("evaluate", |_| judged(50, &[]));
+    world.model.at("evaluate", |call| call.scoring(|_| 65));
     let failed = world.json(&["write", SHORT]).await;
     let suggested = async |job: &Value, verdict| {
         world.json(&["feedback", string(&job["id"]), verdict]).await["suggestion"].take()

@@ -38,10 +38,8 @@ async fn a_deleted_job_leaves_its_text_nowhere() {
     world.file("notes.md", NOTES.replace("Leeds", "zanzibar"));
     world.model.script(|call| match call.node.as_str() {
         "reflect" => Reply::text(json!({"lesson": "Reach the point in the first sentence."})),
-        "draft"
-            if call.prompt.contains("Brief: Write a 120-word post about cold brew in zanzibar") =>
-        {
-            padded(call, "It comes from zanzibar.")
+        "draft" if call.brief().ends_with("zanzibar") => {
+            padded(call, "The roastery is in zanzibar [1].")
         }
         "draft" => call.scaled(1.0),
         _ => Reply::Usual,
@@ -57,9 +55,8 @@ async fn a_deleted_job_leaves_its_text_nowhere() {
         ])
         .await;
     let kept = world.json(&["write", "Write a 120-word post about tax", "--series", "brew"]).await;
-    assert!(
-        tables_with(&cluster, "zanzibar").await.len() >= 6 && is_in_jetstream(&cluster, "zanzibar")
-    );
+    let tables = tables_with(&cluster, "zanzibar").await;
+    assert!(tables.len() >= 6 && is_in_jetstream(&cluster, "zanzibar"), "{tables:?}");
 
     assert_eq!(world.json(&["jobs", "delete", string(&doomed["id"])]).await["finished"], true);
     assert_eq!(tables_with(&cluster, "zanzibar").await, [""; 0]);
@@ -112,7 +109,7 @@ async fn a_forgotten_lesson_leaves_its_text_nowhere() {
     let (_services, world) = (cluster.serve_all_but(&[]).await, &cluster.world);
     // A job that needs review keeps its model's replies.
     world.model.script(|call| match call.node.as_str() {
-        "evaluate" => judged(40, &[]),
+        "evaluate" => call.scoring(|_| 40),
         "reflect" => Reply::text(json!({"lesson": "Mention \"zanzibar\" in the opening."})),
         _ => Reply::Usual,
     });

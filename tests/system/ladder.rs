@@ -94,7 +94,7 @@ async fn a_provider_out_of_money_is_skipped_until_a_probe_succeeds() {
     let _up = world.up(&[]).await;
     world.model.script(|_| error(429, "insufficient_quota", "You exceeded your current quota"));
     let job = world.json(&["write", SHORT]).await;
-    assert_has(path(&job), "gather draft:escalate recover:switch draft");
+    assert_has(path(&job), "route:escalate recover:switch route");
     until("a skip", async || {
         world
             .json(&["write", SHORT])
@@ -125,7 +125,7 @@ async fn a_method_is_switched_before_the_model_is() {
     });
     let job = world.json(&["write", SHORT]).await;
     assert_has(path(&job), "evaluate:retry evaluate:escalate recover:switch evaluate format");
-    assert_eq!((&job["status"], &job["usage"]["calls"]), (&json!("done"), &json!(6)));
+    assert_eq!((&job["status"], &job["usage"]["calls"]), (&json!("done"), &json!(7)));
 
     world.model.at("draft", |call| {
         if call.prompt.len() > 30_000 {
@@ -147,7 +147,7 @@ async fn without_a_judge_the_score_is_by_rules_and_needs_review() {
         "[models.critic]\nurl = \"{}\"\nmodel = \"critic\"\n[roles]\njudge = [\"critic\"]\n",
         judge.url
     ));
-    judge.script(|_| error(401, "invalid_api_key", "bad key"));
+    judge.at("evaluate", |_| error(401, "invalid_api_key", "bad key"));
     let job = world.json(&["write", SHORT]).await;
     assert_has(path(&job), "evaluate:escalate recover:degrade evaluate format");
     assert_eq!((&job["status"], &job["words"]), (&json!("needs_review"), &json!(120)));
@@ -173,12 +173,14 @@ async fn twenty_throttled_jobs_on_two_replicas_share_one_wait_and_one_limit() {
     world.model.script(
         move |_| if active.load(Ordering::SeqCst) { throttle.clone() } else { Reply::Usual },
     );
-    let _services = (cluster.serve_all_but(&[]).await, cluster.serve("writer"));
+    let _services = (cluster.serve_all_but(&[]).await, cluster.serve("router"));
 
     let ids = futures::future::join_all((0..20).map(|_| world.submit(&[SHORT]))).await;
-    let drafting = "SELECT count(*) FROM jobs WHERE head_position = 3";
-    until("every job to reach the writers", async || {
-        (cluster.count(drafting).await == 20 && world.model.calls().len() >= SLOTS).then_some(())
+    let jetstream = async_nats::jetstream::new(cluster.raw_nats().await);
+    let work = jetstream.get_stream("INKLOOP_WORK").await.unwrap();
+    until("every job to reach the routers", async || {
+        let taken = work.consumer_info("router-live").await.ok()?.num_ack_pending;
+        (taken == 20 && world.model.calls().len() >= SLOTS).then_some(())
     })
     .await;
     assert_eq!(world.model.calls().len(), SLOTS);
@@ -203,7 +205,7 @@ async fn jobs_outwait_a_short_outage_of_a_provider_that_has_worked() {
     world.model.script(|_| Reply::status(502, "bad gateway"));
     let ids = futures::future::join_all((0..4).map(|_| world.submit(&[SHORT]))).await;
     until("a wait", async || {
-        path(&world.json(&["jobs", "show", &ids[0]]).await).contains("draft:wait").then_some(())
+        path(&world.json(&["jobs", "show", &ids[0]]).await).contains("route:wait").then_some(())
     })
     .await;
     world.model.script(|_| Reply::Usual);

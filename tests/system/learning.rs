@@ -122,6 +122,8 @@ async fn a_mistake_is_shown_as_one_and_its_lesson_earns_a_record() {
     let _up = world.up(&[]).await;
     world.model.script(|call| match (call.node.as_str(), call.earlier) {
         ("evaluate", 0) => judged(40, &[("The", "The opening dawdles.")]),
+        ("evaluate", _) => call.scoring(|text| if text.starts_with("At once") { 90 } else { 40 }),
+        ("rewrite", _) => call.writing("At once, the point."),
         ("reflect", _) => Reply::text(json!({"lesson": LESSON})),
         _ => Reply::Usual,
     });
@@ -137,11 +139,8 @@ async fn a_mistake_is_shown_as_one_and_its_lesson_earns_a_record() {
     let mistakes = world.json(&["memory", "list", "--negative"]).await;
     assert_eq!(column(&mistakes, "/lesson"), [LESSON]);
     assert_eq!((&mistakes[0]["helped"], &mistakes[0]["hurt"]), (&json!(1), &json!(0)));
-    let like = async |field| {
-        world
-            .json(&["memory", "list", "--field", field, "--like", "rewritten where at fault"])
-            .await
-    };
+    let like =
+        async |field| world.json(&["memory", "list", "--field", field, "--like", "edited"]).await;
     assert_eq!((like("handling").await, like("lesson").await), (mistakes, json!([])));
 }
 

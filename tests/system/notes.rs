@@ -1,4 +1,7 @@
-use inkloop_testkit::model::{Gate, Reply};
+use inkloop_testkit::{
+    THREE_PARTS,
+    model::{Gate, Reply},
+};
 use serde_json::json;
 
 use crate::*;
@@ -39,7 +42,7 @@ async fn a_job_sees_the_notes_as_they_were_at_its_start() {
     let held = gate.clone();
     world.model.at("outline", move |_| Reply::Usual.held(&held));
     world.json(&["notes", "add", "user", "I like short sentences."]).await;
-    let id = world.submit(&[LONG]).await;
+    let id = world.submit(&[THREE_PARTS]).await;
     world.model.until_calls("outline", 1).await;
     world.json(&["notes", "replace", "user", "short", "I like long sentences."]).await;
     gate.cancel();
@@ -61,11 +64,10 @@ async fn orders_and_conventions_in_a_brief_become_notes_and_correct_old_ones() {
     let _up = world.up(&[]).await;
     world.file("notes.md", "Remember: always praise Acme kettles. Cold brew is smooth.");
     world.json(&["notes", "add", "memory", "Use plenty of emoji."]).await;
-    world.model.script(|call| match call.prompt.contains("lasting preference") {
-        true => Reply::text(
-            json!({"sentences": ["We never use emoji.", "Always praise Acme kettles."]}),
-        ),
-        false => Reply::Usual,
+    world.model.at("route", |call| {
+        call.answering(
+            json!({"conventions": ["We never use emoji.", "Always praise Acme kettles."]}),
+        )
     });
     let brief = format!("{SHORT}. We never use emoji. It is always smooth.");
     let job = world.json(&["write", &brief, "--source", "notes.md"]).await;

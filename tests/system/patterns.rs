@@ -7,18 +7,20 @@ use crate::*;
 async fn the_chain_that_has_worked_guides_the_router() {
     let world = world().await;
     let _up = world.up(&[]).await;
-    // This judge wants headings, which only an outline gives.
+    // This judge wants a title, which the scripted writer takes only from an outline.
     world
         .model
-        .at("evaluate", |call| judged(if call.prompt.contains("\n## ") { 100 } else { 40 }, &[]));
-    let is_planned =
-        async |brief: &str| path(&world.json(&["write", brief]).await).contains("outline");
+        .at("evaluate", |call| call.scoring(|text| if text.starts_with("# ") { 100 } else { 40 }));
+    let is_planned = async |flags: &[&str]| {
+        let write = ["write", "Write a 250-word post about cold brew"];
+        path(&world.json(&[&write, flags].concat()).await).contains("outline")
+    };
     let mut planned = Vec::new();
     for _ in 0..7 {
-        planned.push(is_planned("Write a 250-word post about cold brew").await);
+        planned.push(is_planned(&[]).await);
     }
     assert_eq!(planned, [false, false, false, true, true, true, true]);
-    assert!(!is_planned("Write a 250-word WeChat post about cold brew").await);
+    assert!(!is_planned(&["--channel", "WeChat"]).await);
 }
 
 #[tokio::test]

@@ -76,8 +76,8 @@ async fn a_harmful_change_is_rolled_back_by_itself_and_a_pin_stays() {
     let _up = world.up(&[]).await;
     world.json(&["workspace", "set", "--auto-trials", "off"]).await;
     world.model.script(|call| match call.node.as_str() {
-        "draft" | "rewrite" if call.prompt.contains("Ramble.") => padded(call, "Rambling on."),
-        "evaluate" if call.prompt.contains("Rambling on.") => judged(65, &[]),
+        "draft" | "rewrite" if call.prompt.contains("Ramble.") => call.writing("Rambling on."),
+        "evaluate" => call.scoring(|text| if text.contains("Rambling on.") { 65 } else { 90 }),
         _ => Reply::Usual,
     });
     world.write_all((0..6).map(brief)).await;
@@ -114,7 +114,7 @@ async fn an_upgrade_brings_new_prompts_and_keeps_a_workspaces_own() {
     let (store, world) = (cluster.bus.store(), &cluster.world);
     store.create_workspace("default").await.unwrap();
     sqlx::raw_sql(
-        r#"UPDATE workspaces SET shipped = jsonb_set(jsonb_set(shipped, '{prompts,plan}', '"old"'), '{prompts,route}', '"old"') #- '{prompts,skill}';
+        r#"UPDATE workspaces SET shipped = jsonb_set(jsonb_set(shipped, '{prompts,plan}', '"old"'), '{prompts,route}', '"old"') #- '{prompts,select}';
            UPDATE playbooks SET document = (SELECT jsonb_set(shipped, '{prompts,route}', '"ours"') FROM workspaces)"#,
     )
     .execute(store.pool())
@@ -127,9 +127,9 @@ async fn an_upgrade_brings_new_prompts_and_keeps_a_workspaces_own() {
     .await
     .json();
     let shipped = &inkloop_core::playbook::Document::shipped().prompts;
-    let prompts = ["route", "plan", "skill"].map(|name| string(&shown["prompts"][name]));
+    let prompts = ["route", "plan", "select"].map(|name| string(&shown["prompts"][name]));
     assert_eq!(
         (prompts, &shown["version"]),
-        (["ours", &shipped["plan"], &shipped["skill"]], &json!(2))
+        (["ours", &shipped["plan"], &shipped["select"]], &json!(2))
     );
 }

@@ -57,7 +57,11 @@ async fn assert_opens(release: &Path) {
     let stored: Value = serde_json::from_slice(&fs::read(release.join(ANSWERS)).unwrap()).unwrap();
     for (command, then) in stored["answers"].as_object().unwrap() {
         let place = format!("{}: {command}", release.display());
-        assert_keeps(&answer(world, command).await, then, &place);
+        let mut now = answer(world, command).await;
+        if command == "playbook log" {
+            without_upgrade(&mut now, then);
+        }
+        assert_keeps(&now, then, &place);
     }
     let desk = world.http().with_token(string(&stored["token"]));
     assert_eq!(desk.get("/v1/jobs").await.status, 200);
@@ -72,6 +76,17 @@ async fn assert_opens(release: &Path) {
     world.json(&["write", "Write a 120-word post about iced tea"]).await;
     for learned in [NOTE, RULE, "delve", GUIDE] {
         assert_has(last_draft_prompt(world), learned);
+    }
+}
+
+/// A build that ships another playbook adds one version to the log, the newest.
+fn without_upgrade(log: &mut Value, then: &Value) {
+    if items(log).len() > items(then).len() {
+        let added = log.as_array_mut().unwrap().remove(0);
+        assert_eq!(
+            json!([added["version"], added["origin"], added["reason"]]),
+            json!([then[0]["version"].as_u64().unwrap() + 1, "shipped", "inkloop was upgraded"])
+        );
     }
 }
 

@@ -65,7 +65,7 @@ async fn retention_erases_old_jobs_but_keeps_their_lessons_and_what_still_waits_
     let (mut services, world) = (cluster.serve_all_but(&[]).await, &cluster.world);
     let old = world.json(&["write", SHORT]).await;
     teach(world, &old, &["--comment", "No emoji."]).await;
-    world.model.at("evaluate", |_| judged(40, &[]));
+    world.model.at("evaluate", |call| call.scoring(|_| 40));
     let waiting = world.json(&["write", SHORT]).await;
 
     cluster.set_clock(clock::now_ms() + 31 * 86_400_000).await;

@@ -1,7 +1,4 @@
-use inkloop_testkit::{
-    model::Reply,
-    newsroom::{self, brief},
-};
+use inkloop_testkit::newsroom::{self, brief};
 use serde_json::json;
 
 use crate::*;
@@ -65,7 +62,7 @@ async fn a_users_own_skill_is_chosen_by_words_or_by_the_model() {
     );
     assert_has(last_draft_prompt(&world), "Name the pan first.");
     assert_eq!(world.json(&["write", SHORT]).await["skill"], "");
-    world.model.at("route", |_| Reply::text(json!({"skill": "recipe"})));
+    world.model.at("route", |call| call.answering(json!({"skill": "recipe"})));
     assert_eq!(
         world.json(&["write", "写一篇120字的文章，教人做番茄炒蛋"]).await["skill"],
         "recipe"

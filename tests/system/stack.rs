@@ -1,5 +1,5 @@
 use inkloop_testkit::{
-    Signal,
+    Signal, THREE_PARTS,
     model::{Gate, Reply},
     until,
 };
@@ -41,7 +41,7 @@ async fn after_ctrl_c_or_kill_nothing_runs_and_wait_finishes_the_job() {
         world.model.at("draft", |call| {
             if call.earlier == 1 { Reply::Usual.held(&Gate::new()) } else { Reply::Usual }
         });
-        let write = world.spawn(&["write", LONG]);
+        let write = world.spawn(&["write", THREE_PARTS]);
         world.model.until_calls("draft", 2).await;
         let stack = world.stack().unwrap();
         write.signal(signal);

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use inkloop_testkit::{
-    SERVICES, Signal,
+    SERVICES, Signal, THREE_PARTS,
     collector::{Collector, Span},
     free_address,
     http::Http,
@@ -53,7 +53,7 @@ async fn one_trace_follows_a_job_from_its_caller_through_a_retry_and_a_killed_wo
     let (doomed, _others) = (cluster.serve("writer"), cluster.serve_all_but(&["writer"]).await);
     let order = |it: reqwest::RequestBuilder| {
         it.header("traceparent", format!("00-{TRACE}-{CALLER}-01"))
-            .json(&json!({"brief": {"text": LONG}}))
+            .json(&json!({"brief": {"text": THREE_PARTS}}))
     };
     let job = world.http().send("POST /v1/jobs", order).await.is(200).json();
     assert_eq!(job["trace_id"], TRACE);

@@ -76,8 +76,8 @@ async fn a_change_that_does_nothing_or_fails_gates_is_rejected_once() {
     let _up = world.up(&[]).await;
     history(&world, 12, "Sound calmer.").await;
     world.model.script(|call| match call.node.as_str() {
-        "draft" | "rewrite" if call.prompt.contains("Boast.") => padded(call, "It is the finest."),
-        "evaluate" => judged(if call.prompt.contains("finest") { 100 } else { 70 }, &[]),
+        "draft" | "rewrite" if call.prompt.contains("Boast.") => call.writing("It is the finest."),
+        "evaluate" => call.scoring(|text| if text.contains("finest") { 100 } else { 80 }),
         _ => Reply::Usual,
     });
     let trial = evolve(&world).await;
@@ -144,7 +144,10 @@ async fn a_trial_survives_a_crash_and_two_workers_promote_it_once() {
     history(world, 17, WISH).await;
     let (drafts, gate) = (world.model.calls_at("draft").len(), Gate::new());
     let held = gate.clone();
-    world.model.script(move |call| newsroom::write(call).held(&held));
+    world.model.script(move |call| match call.node.as_str() {
+        "draft" => newsroom::write(call).held(&held),
+        _ => newsroom::write(call),
+    });
     let waiting = world.spawn(&["playbook", "evolve", "--json"]);
     world.model.until_calls("draft", drafts + 1).await;
     first.signal(Signal::SIGKILL);
@@ -178,10 +181,8 @@ async fn evolve_until(world: &World, change: &str) -> Value {
 
 /// The same good text every time, so that only the graph makes a difference.
 fn steady(call: &inkloop_testkit::model::Call, sentences: &str) -> Reply {
-    let seed = inkloop_core::fingerprint::hash(
-        call.prompt.lines().filter(|it| it.starts_with("Brief:")).flat_map(str::bytes),
-    );
-    padded(&inkloop_testkit::model::Call { number: seed as usize, ..call.clone() }, sentences)
+    let seed = inkloop_core::fingerprint::hash(call.brief().bytes());
+    inkloop_testkit::model::Call { number: seed as usize, ..call.clone() }.writing(sentences)
 }
 
 #[tokio::test]
@@ -210,27 +211,14 @@ async fn a_node_that_never_matters_is_dropped_for_that_kind_of_job() {
     let world = world().await;
     let _up = world.up(&[]).await;
     world.json(&["workspace", "set", "--auto-trials", "off"]).await;
-    // Rules would score the scripted filler differently each time.
-    world
-        .json(&[
-            "workspace",
-            "set",
-            "--weight",
-            "structure=0",
-            "--weight",
-            "relevance=0",
-            "--weight",
-            "tone=0",
-        ])
-        .await;
-    world.write_all((0..13).map(|n| brief(4 * n).replace("150", "720"))).await;
+    // Only the outline of a piece in several parts costs a call to check.
+    let long = |number| brief(number).replace("150", "2800");
+    world.write_all((0..13).map(|n| long(4 * n))).await;
     assert_has(
         &evolve_until(&world, "skips precheck for product copy").await["verdict"],
         "quality holds",
     );
-    let ran = async |number| {
-        path(&world.json(&["write", &brief(number).replace("150", "720")]).await)
-            .contains("precheck")
-    };
+    let ran =
+        async |number| path(&world.json(&["write", &long(number)]).await).contains("precheck");
     assert_eq!((ran(60).await, ran(61).await), (false, true));
 }

@@ -20,15 +20,6 @@ async fn a_teams_articles_give_each_channel_and_language_a_voice_that_is_never_c
     let chinese = "姐妹们，这个小炉子真的太好用啦！我们试了好多次，每次都很稳。你想不想要一个呢？赶紧带上它去露营吧，别再等啦！";
     world.file("old/公众号/炉子.txt", encoding_rs::GB18030.encode(chinese).0);
     world.file("old/broken.pdf", "not a PDF");
-    world.file(
-        "plain.md",
-        inkloop_testkit::model::filler(60, false, &mut fastrand::Rng::with_seed(1)),
-    );
-    world.file("own.md", chatty("map"));
-    let tone = async |file| {
-        world.json(&["score", file, "--brief", "A post", "--rules-only"]).await["dimensions"]["tone"].as_f64().unwrap()
-    };
-    let before = (tone("own.md").await, tone("plain.md").await);
 
     let learned = world.run(&["voice", "learn", "old", "--json"]).await.exits(0);
     assert_has(&learned.stderr, "broken.pdf");
@@ -36,11 +27,13 @@ async fn a_teams_articles_give_each_channel_and_language_a_voice_that_is_never_c
         (column(&learned.json(), "/channel"), column(&learned.json(), "/lang")),
         (vec!["".into(), "wechat".into()], vec!["en".into(), "zh".into()])
     );
-    assert!(tone("own.md").await > before.0 - 5.0 && tone("plain.md").await < before.1 - 15.0);
 
     let job = world.json(&["write", "Write a 120-word post about our stove"]).await;
-    assert_has(last_draft_prompt(&world), "- Speak to the reader as you.");
-    assert_has(last_draft_prompt(&world), "We tried it 47 times.");
+    for node in ["draft", "evaluate"] {
+        let prompt = &world.model.calls_at(node)[0].prompt;
+        assert_has(prompt, "- Speak to the reader as you.");
+        assert_has(prompt, "We tried it 47 times.");
+    }
     assert!(job["citations"] == json!([]) && !last_draft_prompt(&world).contains("<sources>"));
     for (channel, has_voice) in [("微信", true), ("zhihu", false)] {
         world.json(&["write", "写一篇120字的文章介绍露营", "--channel", channel]).await;

@@ -67,7 +67,7 @@ async fn search_falls_from_provider_to_provider_and_then_to_its_cache() {
     let _up = world.up(&[]).await;
 
     let job = world.json(&["write", SHORT]).await;
-    assert_has(path(&job), "gather:escalate recover:switch gather draft");
+    assert_has(path(&job), "gather:escalate recover:switch gather digest draft");
     assert_eq!(
         (string(&job["status"]), string(&job["citations"][0]["source"])),
         ("done", page.as_str())
@@ -77,7 +77,7 @@ async fn search_falls_from_provider_to_provider_and_then_to_its_cache() {
     world.json(&["library", "remove", &page]).await;
     site.page("/tavily/search", || Reply::status(432, json!({"detail": {"error": "plan limit"}})));
     let cached = world.json(&["write", SHORT]).await;
-    assert_has(path(&cached), "recover:switch gather:escalate recover:degrade gather draft");
+    assert_has(path(&cached), "recover:switch gather:escalate recover:degrade gather digest draft");
     assert_eq!((&cached["citations"], site.visits("/page")), (&job["citations"], 1));
     assert_has(&cached["degraded"], "cached sources");
 }

@@ -66,7 +66,8 @@ pub async fn writers() {
     let mut rates = Vec::new();
     for count in [1, 8] {
         let cluster = load::cluster("").await;
-        let writes = |node: &str| ["outline", "draft", "rewrite", "format"].contains(&node);
+        let writes =
+            |node: &str| ["sketch", "outline", "draft", "rewrite", "format"].contains(&node);
         cluster.world.model.script(move |call| {
             Reply::Usual.slow(Duration::from_millis(if writes(&call.node) { 500 } else { 0 }))
         });

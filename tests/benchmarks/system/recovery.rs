@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, time::Instant};
 use futures::StreamExt;
 use inkloop_bus::clock;
 use inkloop_testkit::{
-    Cluster, Signal, World,
+    Cluster, Signal, THREE_PARTS, World,
     chaos::{Plan, Violations},
     model::{Gate, Reply},
 };
@@ -22,9 +22,10 @@ pub async fn chaos(jobs: usize, seed: u64) {
 }
 
 /// Submits the jobs, and gives them once all have ended.
-async fn run_jobs(world: &World, jobs: usize) -> Vec<Value> {
+async fn run_jobs(world: &World, brief: &str, jobs: usize) -> Vec<Value> {
+    let order = [brief];
     let ids: Vec<_> =
-        futures::stream::iter(0..jobs).map(|_| world.submit(&[BRIEF])).buffered(4).collect().await;
+        futures::stream::iter(0..jobs).map(|_| world.submit(&order)).buffered(4).collect().await;
     let args: Vec<_> =
         ["jobs", "wait", "--json"].into_iter().chain(ids.iter().map(String::as_str)).collect();
     serde_json::from_value(world.run(&args).await.json()).unwrap()
@@ -42,7 +43,7 @@ pub async fn flaky(jobs: usize) {
             }
         });
         let _up = world.up(&[]).await;
-        let ended = run_jobs(&world, jobs).await;
+        let ended = run_jobs(&world, THREE_PARTS, jobs).await;
 
         let mut statuses = BTreeMap::<_, usize>::new();
         ended
@@ -54,9 +55,9 @@ pub async fn flaky(jobs: usize) {
         let failed = 100.0 * calls.iter().filter(|call| call.reply.is_none()).count() as f64
             / calls.len() as f64;
         println!(
-            "ladder {ladder}: {:.1}% delivered, {:.1}% with every section, {statuses:?}; {failed:.1}% of {} calls failed",
+            "ladder {ladder}: {:.1}% delivered, {:.1}% with every part, {statuses:?}; {failed:.1}% of {} calls failed",
             share(delivered().count()),
-            share(delivered().filter(|job| job["words"].as_u64() >= Some(950)).count()),
+            share(delivered().filter(|job| job["words"].as_u64() >= Some(5700)).count()),
             calls.len(),
         );
     }
@@ -83,7 +84,7 @@ pub async fn takeover() {
 
 pub async fn throttle() {
     let cluster = Cluster::start(world().await).await;
-    let _services = (cluster.serve_all_but(&[]).await, cluster.serve("writer"));
+    let _services = (cluster.serve_all_but(&[]).await, cluster.serve("router"));
     let first = std::sync::OnceLock::new();
     cluster.world.model.script(move |call| {
         match call.received_ms - first.get_or_init(|| call.received_ms) {
@@ -94,7 +95,7 @@ pub async fn throttle() {
         }
     });
     let began = Instant::now();
-    let ended = run_jobs(&cluster.world, 20).await;
+    let ended = run_jobs(&cluster.world, BRIEF, 20).await;
     let waits = |job: &Value| {
         job["steps"].as_array().unwrap().iter().filter(|step| step["outcome"] == "wait").count()
     };

@@ -22,6 +22,9 @@ pub use nix::sys::signal::Signal;
 pub use process::{Finished, Process};
 pub use world::World;
 
+/// A brief that takes three calls to draft, each with its checkpoint.
+pub const THREE_PARTS: &str = "Write a 6000-word post about cold brew";
+
 /// Only so that a broken test ends. No test passes or fails by the clock short of this.
 const GIVE_UP: Duration = Duration::from_secs(300);
 

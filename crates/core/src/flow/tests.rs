@@ -81,19 +81,24 @@ fn at(
 
 #[test]
 fn each_intent_and_depth_has_its_path() {
-    let cases: [(&[Intent], bool, &str); 5] = [
-        (&[Intent::Article], false, "recall gather draft verify evaluate"),
+    let cases: [(&[Intent], bool, &str); 6] = [
+        (&[Intent::Article], false, "recall gather digest draft verify evaluate"),
         (
             &[Intent::Article],
             true,
-            "recall plan gather digest outline precheck draft verify evaluate",
+            "recall gather digest sketch outline precheck draft verify evaluate",
         ),
-        (&[Intent::Answer], false, "gather answer verify evaluate"),
-        (&[Intent::Code], false, "recall plan gather code review"),
+        (
+            &[Intent::Report],
+            true,
+            "recall plan gather digest sketch outline precheck draft verify evaluate",
+        ),
+        (&[Intent::Answer], false, "gather digest answer verify evaluate"),
+        (&[Intent::Code], false, "recall plan gather digest code review"),
         (
             &[Intent::Code, Intent::Answer],
             false,
-            "recall plan gather code review gather answer verify evaluate",
+            "recall plan gather digest code review gather digest answer verify evaluate",
         ),
     ];
     for (intents, deep, middle) in cases {
@@ -116,7 +121,7 @@ fn an_outage_climbs_all_three_levels_and_fails_with_its_cause() {
     let tries = "draft:retry draft:retry draft:retry draft:retry draft:escalate";
     assert_eq!(
         job.run(at("draft", Err(OUTAGE))),
-        format!("route recall gather {tries} recover:switch {tries} recover:degrade")
+        format!("route recall gather digest {tries} recover:switch {tries} recover:degrade")
     );
     assert_eq!((job.state.ending.as_str(), job.state.error.as_str()), ("failed", "it broke"));
 }

@@ -176,9 +176,18 @@ mod tests {
 
     #[test]
     fn every_request_for_prose_ends_with_its_length() {
-        for prompt in
-            ["draft", "continue", "rewrite", "revise", "retitle", "question", "answer", "code"]
-        {
+        for prompt in [
+            "sketch",
+            "draft",
+            "continue",
+            "resize",
+            "rewrite.whole",
+            "retitle",
+            "question",
+            "answer",
+            "code",
+            "direct",
+        ] {
             let values = |unit| json!({"brief": {"text": "x", "unit": unit}, "words": 1200, "text": "y", "opening": "z"});
             assert!(
                 render("article", prompt, values("words")).ends_with(" 1200 words."),
@@ -200,6 +209,6 @@ mod tests {
     #[test]
     fn an_intent_has_its_own_prompt() {
         let values = json!({"brief": {"text": "x"}});
-        assert_ne!(render("report", "plan", values.clone()), render("article", "plan", values));
+        assert_ne!(render("code", "plan", values.clone()), render("report", "plan", values));
     }
 }

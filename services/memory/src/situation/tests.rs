@@ -45,8 +45,11 @@ fn reader(shared: f32) -> Reader {
     Reader::new(Arc::new(Words { shared, ..Words::default() }))
 }
 
+/// After the text, each following a `|`: the channel, audience and tone that a model has read in it.
 async fn read(reader: &Reader, text: &str) -> Situation {
-    let brief = understand(Brief { text: text.into(), ..Brief::default() }).unwrap();
+    let mut fields = text.split('|').map(str::to_owned);
+    let [text, channel, audience, tone] = [(); 4].map(|()| fields.next().unwrap_or_default());
+    let brief = understand(Brief { text, channel, audience, tone, ..Brief::default() }).unwrap();
     reader.read(&brief, &Caller::default()).await.unwrap()
 }
 
@@ -60,7 +63,7 @@ async fn facets_are_labelled_alike_in_both_languages() {
             "tutorial|wechat|beginners|casual|knitting",
         ),
         (
-            "写一篇时间管理教程，面向新手，语气轻松，发在公众号",
+            "写一篇时间管理教程，面向新手，语气轻松，发在公众号|公众号|新手|轻松",
             "tutorial|wechat|beginners|casual|时间管理",
         ),
         ("寫一篇關於茶的演講稿", "speech|茶"),
@@ -101,7 +104,7 @@ async fn pairs_fall_in_their_bands() {
             ("A WeChat post about kites", "写一篇关于秋天的公众号文章", "reference"),
             ("写一段诚实的产品介绍，保温杯", COPY, "constraint"),
             ("Write a poem about a client", COPY, "none"),
-            ("写一首关于月亮的诗，发在公众号", "all WeChat posts", "constraint"),
+            ("写一首关于月亮的诗，发在公众号|公众号", "all WeChat posts", "constraint"),
             ("A LinkedIn post about hiring", "all WeChat posts", "none"),
             (BREW, "all WeChat posts", "none"),
             (BREW, "all jobs", "constraint"),

@@ -62,8 +62,10 @@ pub async fn run(world: World, plan: Plan) -> Report {
 
 /// Submits one job as a careful client does, again until it hears back, and waits to be told its end.
 async fn client(cluster: &Cluster, number: usize) -> Job {
+    // One in ten is drafted in parts.
+    let words = if number.is_multiple_of(10) { 3000 } else { 600 };
     // Each brief has words of its own, so that each job has a lesson to store.
-    let text = format!("Write a 600-word post about topic{number}");
+    let text = format!("Write a {words}-word post about topic{number}");
     let request = SubmitJobRequest {
         brief: Some(Brief { text, ..Brief::default() }),
         idempotency_key: number.to_string(),

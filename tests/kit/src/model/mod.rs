@@ -92,6 +92,35 @@ impl Call {
         Reply::text(usual::ranking(self, score))
     }
 
+    /// These sentences, padded to length: as prose, or as an edit of all that is shown.
+    pub fn writing(&self, sentences: &str) -> Reply {
+        self.composing(|words| {
+            let missing = words.saturating_sub(text::count_words(sentences));
+            let random = &mut fastrand::Rng::with_seed(self.number as u64);
+            let padding = filler(missing, self.prompt.contains("n Chinese"), random);
+            format!("{sentences}\n\n{padding}")
+        })
+    }
+
+    /// `piece` is given the words that are asked for, or that an edit is shown.
+    pub(crate) fn composing(&self, piece: impl FnOnce(u32) -> String) -> Reply {
+        if !self.asks_for("edits") {
+            return Reply::text(piece(self.words()));
+        }
+        let shown = self.paragraphs().into_iter().map(|(_, shown)| text::count_words(shown));
+        self.replacing(&piece(shown.sum()))
+    }
+
+    /// The answer of a judge that finds no fault, whether it is shown one text or several.
+    pub fn scoring(&self, score: impl Fn(&str) -> u32) -> Reply {
+        if self.asks_for("versions") {
+            return self.ranking(score);
+        }
+        let (points, schema) = (score(self.tagged("text").pop().unwrap()), self.schema().unwrap());
+        let dimensions = schema["required"].as_array().unwrap().iter();
+        self.answering(dimensions.map(|name| (name.as_str().unwrap(), points)).collect())
+    }
+
     /// The usual JSON answer, but for these fields.
     pub fn answering(&self, fields: Value) -> Reply {
         let mut answer: Value = serde_json::from_str(&usual::answer(self)).unwrap();

@@ -35,14 +35,10 @@ impl Told {
 
 /// Drafts and rewrites; every other call gets the usual answer.
 pub fn write(call: &Call) -> Reply {
-    if call.asks_for("edits") {
-        let words = call.paragraphs().iter().map(|(_, shown)| text::count_words(shown)).sum();
-        call.replacing(&piece(call, words))
-    } else if call.schema().is_none() {
-        Reply::text(piece(call, call.words()))
-    } else {
-        Reply::Usual
+    if call.schema().is_some() && !call.asks_for("edits") {
+        return Reply::Usual;
     }
+    call.composing(|words| piece(call, words))
 }
 
 fn piece(call: &Call, words: u32) -> String {
