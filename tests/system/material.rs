@@ -8,7 +8,7 @@ use crate::*;
 /// 6,000 words.
 fn paragraphs() -> Vec<String> {
     let random = &mut fastrand::Rng::with_seed(1);
-    (0..125).map(|_| filler(48, false, random)).collect()
+    (0..40).map(|_| filler(150, false, random).replace("\n\n ", " ").replace("\n\n", " ")).collect()
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 use inkloop_core::{article::marks, text};
 use inkloop_proto::Passage;
 
-use crate::{passages, without_instructions};
+use crate::{passages::passages_within, units, without_instructions};
 
 const NAME_CHARACTERS: usize = 200;
 
@@ -9,6 +9,16 @@ const NAME_CHARACTERS: usize = 200;
 /// Sentences that address a model are dropped, and so are the source's own footnote marks, which
 /// would pass for the job's.
 pub fn citable(text: &str, source: &Passage) -> Vec<Passage> {
+    cut(text, source, 0)
+}
+
+/// The same for reading rather than embedding: a paragraph, a table, or a question with its
+/// answer stays whole, up to so many tokens.
+pub fn readable(text: &str, source: &Passage, most_tokens: u32) -> Vec<Passage> {
+    units(cut(text, source, most_tokens as usize / 2), most_tokens)
+}
+
+fn cut(text: &str, source: &Passage, paragraph_tokens: usize) -> Vec<Passage> {
     let name = |name: &str| text::one_line(&without_instructions(name), NAME_CHARACTERS);
     let source = Passage { title: name(&source.title), ..source.clone() };
     let body = without_instructions(&marks::replace(&text::clean(text), |_| String::new()));
@@ -18,7 +28,7 @@ pub fn citable(text: &str, source: &Passage) -> Vec<Passage> {
         text: found.text,
         ..source.clone()
     };
-    passages(&body).into_iter().zip(0..).map(passage).collect()
+    passages_within(&body, paragraph_tokens).into_iter().zip(0..).map(passage).collect()
 }
 
 #[cfg(test)]

@@ -16,7 +16,7 @@ mod sentences;
 mod terms;
 mod units;
 
-pub use citable::citable;
+pub use citable::{citable, readable};
 pub use decode::{clean, decode};
 pub use error::DocumentError;
 pub use extract::{Document, extract, is_supported};

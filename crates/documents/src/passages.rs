@@ -23,7 +23,12 @@ pub struct Passage {
 
 /// Splits text as [`crate::extract`] gives it. Every word lands in one passage's text or heading.
 pub fn passages(text: &str) -> Vec<Passage> {
-    let mut cutter = Cutter::default();
+    passages_within(text, FULL / 100)
+}
+
+/// A paragraph of up to so many tokens stays whole.
+pub(crate) fn passages_within(text: &str, tokens: usize) -> Vec<Passage> {
+    let mut cutter = Cutter { full: FULL.max(tokens * 100), ..Cutter::default() };
     let mut separator = "\n";
     for line in text.lines() {
         if line.trim().is_empty() {
@@ -51,6 +56,7 @@ pub(crate) fn heading(line: &str) -> Option<(usize, &str)> {
 
 #[derive(Default)]
 struct Cutter<'a> {
+    full: usize,
     done: Vec<Passage>,
     headings: Vec<(usize, &'a str)>,
     has_body: bool,
@@ -92,11 +98,12 @@ impl<'a> Cutter<'a> {
             let piece_size = size(piece);
             // Even shares, so that a paragraph does not end in a scrap.
             let rest = self.open_size + left;
-            let share = rest / rest.div_ceil(FULL).max(1);
+            let share = rest / rest.div_ceil(self.full).max(1);
             let grown = self.open_size + piece_size;
             let is_enough =
-                grown > FULL || (rest > FULL && self.open_size + piece_size / 2 > share);
-            if (is_enough && self.open_size >= TINY / 2) || grown > LONGEST_SENTENCE {
+                grown > self.full || (rest > self.full && self.open_size + piece_size / 2 > share);
+            if (is_enough && self.open_size >= TINY / 2) || grown > LONGEST_SENTENCE.max(self.full)
+            {
                 self.close();
             }
             self.open.push_str(piece);

@@ -4,7 +4,7 @@ use inkloop_core::text;
 use inkloop_proto::Passage;
 
 /// Past this many passages, what follows a question is no longer taken for its answer.
-const LONGEST_ANSWER: usize = 5;
+const LONGEST_ANSWER: usize = 4;
 
 /// Takes one source's passages in order. No unit outgrows `most_tokens`.
 pub fn units(passages: Vec<Passage>, most_tokens: u32) -> Vec<Passage> {

@@ -15,6 +15,7 @@ use crate::finding;
 const SAME_STATEMENT: f64 = 0.7;
 /// Enough for a passage that holds an uncited figure, when the judge will have the last word.
 const SAME_SUBJECT: f64 = 0.3;
+const PASSAGES_TRIED: usize = 12;
 const FEWEST_TERMS: usize = 3;
 /// Without a figure, fewer terms are shared by chance.
 const FEWEST_TERMS_TO_CITE: usize = 5;
@@ -149,8 +150,11 @@ impl<'a> Checker<'a> {
         let with = |&(_, number): &(usize, u32)| {
             Vec::from_iter(BTreeSet::from_iter([cites, &[number]].concat()))
         };
-        let mut tried =
-            near.iter().take(5).filter(|_| self.has_judge && !cites.is_empty()).map(with);
+        let mut tried = near
+            .iter()
+            .take(PASSAGES_TRIED)
+            .filter(|_| self.has_judge && !cites.is_empty())
+            .map(with);
         tried.find(|cites| first_named(self.materials.faults(bare, cites)).is_none())
     }
 

@@ -45,12 +45,13 @@ struct Results {
 }
 
 impl Text {
-    pub fn passages(&self, origin: Origin) -> Vec<Passage> {
+    pub fn passages(&self, origin: Origin, most_tokens: u32) -> Vec<Passage> {
         let (source, title, date) =
             (text::one_line(&self.source, 2000), self.title.clone(), self.date.clone());
-        inkloop_documents::citable(
+        inkloop_documents::readable(
             &self.body,
             &Passage { source, title, date, origin: origin.to_string(), ..Passage::default() },
+            most_tokens,
         )
     }
 }

@@ -39,7 +39,9 @@ impl Figure {
 
     pub fn is_statistic(&self) -> bool {
         let Reading { value, kind } = self.readings[0];
+        // "£000" heads a column.
         self.is_claim
+            && (value != 0.0 || kind == Kind::Share)
             && match kind {
                 Kind::Plain => value >= 100.0,
                 _ if kind.is_calendar_span() => value >= 100.0,

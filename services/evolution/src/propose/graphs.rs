@@ -18,57 +18,30 @@ fn ended(outcome: &Outcome, node: Node, signal: Signal) -> bool {
     outcome.signals.contains(&format!("{node}:{signal}"))
 }
 
-/// The nodes that may go, and what shows that one made a difference to a job.
-type Idling = (Node, fn(&Outcome) -> bool, &'static str);
-const OPTIONAL: [Idling; 2] = [
-    (Node::Precheck, |job| ended(job, Node::Precheck, Signal::Weak), "sent no outline back"),
-    (Node::Plan, |job| ended(job, Node::Gather, Signal::Ok), "led to no material"),
-];
-
+/// Skips a `precheck` whose judge has been paid for nothing.
 pub fn skips(current: &Document, history: &History) -> Vec<Proposal> {
-    let (mut proposals, intent) = (Vec::new(), Intent::Article.name());
+    let (mut proposals, intent, node) = (Vec::new(), Intent::Article.name(), Node::Precheck);
     for (kind, jobs) in by_kind(history) {
-        for (node, mattered, did_nothing) in OPTIONAL {
-            let ran: Vec<_> = jobs
-                .iter()
-                .filter(|job| {
-                    job.intent == intent
-                        && job.signals.iter().any(|it| it.starts_with(&format!("{node}:")))
-                })
-                .collect();
-            if ran.len() < IDLE_JOBS || ran.iter().any(|job| mattered(job)) {
-                continue;
-            }
-            let mut proposal = Proposal::new(
-                current.clone(),
-                format!("{node} {did_nothing} in {} jobs", ran.len()),
-            );
-            let vertices = proposal
-                .document
-                .graphs
-                .get_mut(intent)
-                .into_iter()
-                .flat_map(|graph| graph.nodes.values_mut());
-            for vertex in vertices
-                .filter(|it| it.run == node && !it.skip_for.iter().any(|skipped| skipped == kind))
-            {
+        let (ran, others): (Vec<&Outcome>, Vec<_>) =
+            jobs.iter().partition(|job| job.intent == intent && ended(job, node, Signal::Ok));
+        if ran.len() < IDLE_JOBS || jobs.iter().any(|job| ended(job, node, Signal::Weak)) {
+            continue;
+        }
+        let reason = format!("{node} sent no outline back in {} jobs", ran.len());
+        let mut proposal = Proposal::new(current.clone(), reason);
+        let graph = proposal.document.graphs.get_mut(intent);
+        for vertex in graph.into_iter().flat_map(|graph| graph.nodes.values_mut()) {
+            if vertex.run == node && !vertex.skip_for.iter().any(|skipped| skipped == kind) {
                 vertex.skip_for.push(kind.to_owned());
             }
-            let derived: Vec<_> =
-                ran.iter().rev().take(FAILING_JOBS).map(|job| job.job.clone()).collect();
-            proposal.evidence.push(format!("idle in {}, …", first(&derived)));
-            // A job that never comes to the node says nothing about skipping it.
-            let others = jobs
-                .iter()
-                .filter(|job| !ran.iter().any(|it| it.job == job.job))
-                .map(|job| job.job.clone());
-            proposal.ground = Ground {
-                kind: kind.into(),
-                intent: intent.into(),
-                derived: derived.into_iter().chain(others).collect(),
-            };
-            proposals.push(Proposal { is_thrifty: true, ..proposal });
         }
+        let mut derived: Vec<_> =
+            ran.iter().rev().take(FAILING_JOBS).map(|job| job.job.clone()).collect();
+        proposal.evidence.push(format!("idle in {}, …", first(&derived)));
+        // A job that never comes to the node says nothing about skipping it.
+        derived.extend(others.iter().map(|job| job.job.clone()));
+        proposal.ground = Ground { kind: kind.into(), intent: intent.into(), derived };
+        proposals.push(Proposal { is_thrifty: true, ..proposal });
     }
     proposals
 }

@@ -95,6 +95,9 @@ impl Gateway {
         let options = layout::options(state.layout(), state.layout(), &state.brief().lang)
             .map_err(invalid)?;
         let text = publish::render(&article, Options { format: Format::Md, ..options }).content;
+        let (mut usage, comparison) = (*state.usage(), self.comparison(state).await?);
+        let sides = comparison.iter().flat_map(|it| [&it.r#loop, &it.direct]).flatten();
+        sides.for_each(|side| usage.add(side.usage()));
         Ok(Job {
             id: state.job_id.clone(),
             status: status.to_string(),
@@ -126,7 +129,7 @@ impl Gateway {
             skill: state.skill.clone(),
 
             degraded: state.degraded.clone(),
-            usage: Some(*state.usage()),
+            usage: Some(usage),
 
             workspace: state.workspace.clone(),
             review: if status == Status::NeedsReview { state.review.clone() } else { Vec::new() },
@@ -137,7 +140,7 @@ impl Gateway {
             due_at: state.due_ms.map(clock::rfc3339).unwrap_or_default(),
             calendar: state.calendar.clone(),
             schedule: state.schedule,
-            comparison: self.comparison(state).await?,
+            comparison,
             ..Job::default()
         })
     }

@@ -43,7 +43,9 @@ pub fn read(brief: &Brief, abridged: &str) -> Reading {
     // In the few words that name a class or qualify a genre, any mention of a facet counts.
     let qualifiers = class.or_else(|| qualifiers(said, &evidence));
     let facet = |values, field| label(values, field).or_else(|| known(values, qualifiers?));
-    let channel = facet(&FACETS.channel, &brief.channel).filter(|_| !is_release);
+    let channel = facet(&FACETS.channel, &brief.channel)
+        .or_else(|| channel_of_piece(said))
+        .filter(|_| !is_release);
     let audience = label(&FACETS.audience, &brief.audience)
         .or_else(|| known(&FACETS.audience, class?))
         .or_else(|| addressee(said));
@@ -94,11 +96,20 @@ fn shortened(words: &str) -> Option<String> {
 /// of a study, as in "a TikTok market analysis", are its topic.
 fn qualifiers<'a>(folded: &'a str, evidence: &Evidence) -> Option<&'a str> {
     static PHRASE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?:^|(?-u:\b)an? |[篇份封个条的])((?:[a-z0-9-]+,? ){1,3}|[^ -~的。]{1,5})$")
+        pattern(r"(?:^|(?-u:\b)an? |[篇份封个条])((?:[a-z0-9-]+,? ){1,3}|[^ -~的。]{1,5})$")
     });
     let (genre, name) = evidence.names.first()?;
     let words = PHRASE.captures(&folded[..name.start])?.get(1)?.as_str();
     (!["analysis", "academic paper", "case study", "review"].contains(genre)).then_some(words)
+}
+
+/// The channel in the piece's own name, as in 公众号文章, for a brief that no model has read.
+fn channel_of_piece(folded: &str) -> Option<String> {
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"([a-z]+) (?:post|article)(?-u:\b)|(\p{Han}{2,3})(?:文章|推文|笔记)")
+    });
+    let mut names = NAMED.captures_iter(folded).filter_map(|found| found.get(1).or(found.get(2)));
+    names.find_map(|name| known(&FACETS.channel, name.as_str()))
 }
 
 /// A known audience that is named in passing, as in "a story for five-year-olds".

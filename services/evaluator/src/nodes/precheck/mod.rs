@@ -31,12 +31,18 @@ enum Verdict {
 pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
     let mut faults = by_rules(&step.state);
     // A piece of one call is soon judged whole, which sees more than its outline shows.
-    if faults.is_empty() && !step.is_offline() && step.leg().words > step.part_words() {
+    let is_judged = !step.is_offline() && step.leg().words > step.part_words();
+    if faults.is_empty() && is_judged {
         faults.extend(by_judge(step).await?);
     }
     faults.truncate(MOST_FAULTS);
     step.state.outline_faults = faults;
-    Ok(if step.state.outline_faults.is_empty() { Signal::Ok } else { Signal::Weak })
+    Ok(match (step.state.outline_faults.is_empty(), is_judged) {
+        (false, _) => Signal::Weak,
+        (true, true) => Signal::Ok,
+        // It cost nothing, so skipping it would save nothing.
+        (true, false) => Signal::Empty,
+    })
 }
 
 fn by_rules(state: &JobState) -> Vec<String> {

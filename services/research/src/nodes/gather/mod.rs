@@ -127,8 +127,7 @@ fn unit_tokens(step: &Step) -> u32 {
 
 async fn cut(step: &Step, texts: Vec<Text>, origin: Origin) -> Result<Vec<Passage>, Failure> {
     let most = unit_tokens(step);
-    let units = move |text: &Text| inkloop_documents::units(text.passages(origin), most);
-    let cut = move || texts.iter().flat_map(units).collect();
+    let cut = move || texts.iter().flat_map(|text| text.passages(origin, most)).collect();
     tokio::task::spawn_blocking(cut).await.map_err(Failure::transient)
 }
 
