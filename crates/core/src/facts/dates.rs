@@ -15,7 +15,7 @@ const MONTHS: [&str; 12] =
 const FORMS: [&str; 9] = [
     r"\b(?<year>YEAR)[-/.](?<month>[0-9]{1,2})[-/.](?<day>[0-9]{1,2})(?:\b|t)",
     r"\b(?<either>[0-9]{1,2})[-/.](?<other>[0-9]{1,2})[-/.](?<year>YEAR)\b",
-    r"(?:(?<year>[0-9]{3,4}|[〇零一二三四五六七八九]{4})\s?年\s?的?)?(?<month>HAN)\s?月份?
+    r"(?:(?<year>[0-9]{3,4}|[〇零一二三四五六七八九]{4})\s?年\s?的?)?(?<month>HAN)\x20?月份?
       (?:\s?(?<day>HAN)\s?(?:[日号]?\s?[-~至到和、]\s?(?<last>HAN)\s?)?[日号])?",
     r"\b(?<day>DAY)(?:\s?(?:-|to|and)\s?(?<last>DAY))?(?:\sof\s|[\s-])(?<name>NAME)\b(?:\.?,?[\s-](?<year>YEAR)\b)?",
     r"\b(?<name>NAME)\.?\s(?:the\s)?(?<day>DAY)\b(?:\s?(?:-|to|and)\s?(?<last>DAY)\b)?(?:,?\s?(?<year>YEAR)\b)?",
@@ -28,7 +28,7 @@ const FORMS: [&str; 9] = [
 static PATTERNS: LazyLock<[Regex; 9]> = LazyLock::new(|| {
     let name = "january|february|march|april|may|june|july|august|september|october|november|december\
         |jan|feb|mar|apr|jun|jul|aug|sept|sep|oct|nov|dec";
-    let day = "[0-9]{1,2}(?:st|nd|rd|th)?|(?:twenty-|thirty-)?(?:first|second|third|[a-z]{3,8}th)";
+    let day = "[0-9]{1,2}(?:st|nd|rd|th)?|(?:twenty-|thirty-)?(?:first|second|third|[a-z]{3,9}th)";
     FORMS.map(|form| {
         let form = form
             .replace("YEAR", "[12][0-9]{3}")

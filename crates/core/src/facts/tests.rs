@@ -31,6 +31,7 @@ const SAME: &[&[&str]] = &[
     &["6 March 2024", "2024/3/6"],
     &["5 April 2024", "2024 年 4 月 5 号"],
     &["5 March 2023"],
+    &["17 October 2023", "the seventeenth of October 2023"],
     &["7-9万", "70,000 to 90,000", "七万至九万"],
     &["14 to 16%", "14%-16%", "百分之十四到十六"],
     &["1614–18", "1614年至1618年"],
@@ -170,4 +171,10 @@ fn any_text_supports_itself() {
             (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
         assert_eq!(check(&text, &[&text]), [], "{text:?}");
     }
+}
+
+#[test]
+fn a_row_that_opens_with_the_word_for_month_takes_no_digits_from_the_row_above() {
+    let table = "月份: 2024年11月; 结余: 4,800\n月份: 2024年12月; 结余: 5,112\n月份: 2025年1月";
+    assert_eq!(check("结余从4,800元升到5112元。", &[table]), []);
 }
