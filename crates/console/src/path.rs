@@ -176,7 +176,7 @@ mod tests {
         );
         assert_eq!(
             (drawing.rows.len(), drawing.edges.iter().filter(|it| it.taken).count()),
-            (14, 4)
+            (15, 4)
         );
         assert_eq!(draw(&job, &Playbook::default()).rows.len(), 5);
     }

@@ -188,7 +188,7 @@ mod tests {
             "code",
             "direct",
         ] {
-            let values = |unit| json!({"brief": {"text": "x", "unit": unit}, "words": 1200, "text": "y", "opening": "z"});
+            let values = |unit| json!({"brief": {"text": "x", "unit": unit}, "words": 1200, "text": "y", "opening": "z", "order": {"text": "x"}});
             assert!(
                 render("article", prompt, values("words")).ends_with(" 1200 words."),
                 "{prompt}"
