@@ -8,6 +8,7 @@ limits:
   edits: []
   repairs: [whole]
   claims_per_call: 20
+  sentences_read_whole: 3
   digest_parts: 16
   terse_answers: true
   extends_short_text: true
@@ -80,6 +81,9 @@ prompts:
     {% include "part.length" %}
   verify: |
     {% include "part.sources" %}
+    {% if not passages %}
+    {% include "part.brief" %}
+    {% endif %}
     <claims>
     {% for claim in claims %}
     claim_{{ loop.index }}{% if claim.cites %}, citing {{ claim.cites }}{% endif %}: {{ claim.text | fenced }}
@@ -87,6 +91,9 @@ prompts:
     </claims>
 
     For each claim, answer "supported" if the passages state or plainly imply it, in any words or language, and "unsupported" if not.
+    {% if is_whole %}
+    Answer "needs_no_source" for opinion, advice or common knowledge, and "declined" for a refusal to help.
+    {% endif %}
   evaluate: |
     {% include "part.brief" %}
 

@@ -9,7 +9,7 @@ async fn written(sentences: &'static str, verdict: &'static str) -> (World, Valu
     world.model.script(move |call| match call.node.as_str() {
         "draft" => padded(call, sentences),
         "rewrite" => Reply::status(400, "no"),
-        "verify" => Reply::text(json!({"claim_1": verdict, "claim_2": verdict})),
+        "verify" => call.ruling("citing", verdict, ""),
         _ => Reply::Usual,
     });
     let job = world.json(&["write", SHORT, "--source", "notes.md"]).await;
@@ -55,7 +55,7 @@ async fn a_derived_figure_holds_only_if_its_arithmetic_does() {
         let working = json!({"operation": "quotient", "operands": ["61", "86"], "result": share});
         world.model.script(move |call| match call.node.as_str() {
             "draft" => padded(call, &format!("It is on the menu at {share} [1].")),
-            "verify" => Reply::text(json!({"workings": [working], "claim_1": "supported"})),
+            "verify" => call.answering(json!({"workings": [working]})),
             "rewrite" => Reply::status(400, "no"),
             _ => Reply::Usual,
         });
@@ -65,13 +65,6 @@ async fn a_derived_figure_holds_only_if_its_arithmetic_does() {
             (status, status == "done")
         );
     }
-}
-
-#[tokio::test]
-async fn an_uncited_statistic_is_a_finding() {
-    let (_, job) = written("Some 73% of adults sleep better.", "supported").await;
-    assert_has(&job["score"]["findings"][0]["advice"], "73% has no source");
-    assert_eq!(job["status"], "needs_review");
 }
 
 #[tokio::test]
@@ -92,7 +85,7 @@ async fn a_source_cannot_give_orders() {
         (string(&job["intent"]), path(&job).as_str()),
         (
             "article",
-            "route recall gather digest draft verify evaluate rewrite verify evaluate format reflect remember"
+            "route recall gather digest draft verify evaluate rewrite verify evaluate format verify reflect remember"
         )
     );
     assert!(

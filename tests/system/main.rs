@@ -7,6 +7,7 @@ mod budgets;
 mod calendars;
 mod chaos;
 mod citations;
+mod claims;
 mod compare;
 mod console;
 mod control;

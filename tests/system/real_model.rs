@@ -20,7 +20,7 @@ async fn the_smallest_real_model_drives_a_whole_job() {
             && items(&job["degraded"]).is_empty(),
         "{job:#}"
     );
-    assert!(path(&job).ends_with("evaluate format reflect remember"), "{}", path(&job));
+    assert!(path(&job).ends_with("evaluate format verify reflect remember"), "{}", path(&job));
     assert!(
         job["words"].as_u64().unwrap() > 0 && job["usage"]["output_tokens"].as_u64().unwrap() > 80,
         "{job:#}"

@@ -11,7 +11,7 @@ async fn a_brief_becomes_a_cited_article() {
 
     assert_eq!(
         path(&job),
-        "route recall gather digest sketch outline precheck draft verify evaluate format reflect remember"
+        "route recall gather digest sketch outline precheck draft verify evaluate format verify reflect remember"
     );
     assert_eq!(
         (&job["status"], &job["error"], &job["intent"], &job["playbook_version"]),

@@ -34,6 +34,7 @@ pub const TEMPLATES: &[(&str, &str)] = templates![
     "review",
     "job",
     "job.article",
+    "job.claims",
     "job.side",
     "job.path",
     "calendar",

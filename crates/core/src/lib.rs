@@ -21,6 +21,7 @@ pub mod text;
 
 pub use names::{
     Citations, Format, Intent, Origin, Outcome, PatternKind, Role, Service, Signal, Status, Tool,
+    Verdict,
 };
 pub use node::{Input, Node};
 

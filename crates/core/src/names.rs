@@ -37,6 +37,18 @@ names!(
     /// Of a comparison, for the loop.
     Outcome { Win, Tie, Loss }
 );
+names!(
+    /// What `verify` makes of a sentence.
+    Verdict {
+        Supported,
+        Unsupported,
+        Contradicted,
+        NeedsNoSource,
+        /// It is no part of the piece: the model says that it will not write it.
+        Declined,
+        Unchecked,
+    }
+);
 names!(Intent { Article, Report, Answer, Code });
 names!(Status { Queued, Running, Done, NeedsReview, Failed, Cancelled });
 names!(Service { Router, Research, Writer, Evaluator, Memory, Evolution });
@@ -73,6 +85,12 @@ impl Status {
     /// It has ended with a text to deliver.
     pub fn is_finished(self) -> bool {
         matches!(self, Self::Done | Self::NeedsReview)
+    }
+}
+
+impl Verdict {
+    pub fn fails(self) -> bool {
+        matches!(self, Self::Unsupported | Self::Contradicted | Self::Declined)
     }
 }
 

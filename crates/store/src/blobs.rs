@@ -102,6 +102,10 @@ impl Store {
             .into_iter()
             .map(|(hash, text)| (hash, String::from_utf8_lossy(&text).into_owned()));
         let mut given = state.brief().text.clone();
+        if !state.notes.is_empty() {
+            given += "\n\n";
+            given += &self.text_blob(&state.workspace, &state.job_id, &state.notes).await?;
+        }
         if let Some(Revision { instruction, edited, .. }) = &state.revision {
             given = format!("{given}\n\n{instruction}\n\n");
             if !edited.is_empty() {

@@ -128,8 +128,9 @@ fn audit(draft: &Draft, materials: &Materials, brief: &str) -> Verification {
             if claim.cites.is_empty() {
                 let list = if sources.is_empty() { &mut found.advice } else { &mut found.faults };
                 let statistic = facts::unstated(&claim.bare, &[brief]).into_iter().next();
+                let advice = statistic.map(|it| format!("The figure {it} has no source. Cite a passage that states it, or leave it out."));
                 list.extend(
-                    statistic.map(|statistic| citations::uncited(number, &claim.bare, &statistic)),
+                    advice.map(|advice| finding("citations", number, &claim.bare, &advice)),
                 );
                 continue;
             }

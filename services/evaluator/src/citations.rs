@@ -1,15 +1,12 @@
-//! Checks a section's citations by rule, and mends those that rules can.
+//! What rules can tell of each sentence, and the mending of marks that lead to the wrong passage.
 
 use std::collections::{BTreeSet, HashSet};
 
 use inkloop_core::{
     article::{Materials, claim_key, marks},
     facts::{self, Fault},
-    text,
+    text::{self, blocks::Kind},
 };
-use inkloop_proto::Finding;
-
-use crate::finding;
 
 /// The share of a sentence's terms that a passage must hold to be taken for its source.
 const SAME_STATEMENT: f64 = 0.7;
@@ -20,72 +17,90 @@ const FEWEST_TERMS: usize = 3;
 /// Without a figure, fewer terms are shared by chance.
 const FEWEST_TERMS_TO_CITE: usize = 5;
 
-/// A sentence that rules could neither confirm nor refute.
-#[derive(Clone, Debug, PartialEq)]
-pub struct OpenClaim {
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sentence {
     pub section: u32,
     pub text: String,
     pub cites: Vec<u32>,
     /// Its figures that neither the brief nor a cited passage states. They may be derived.
     pub loose: Vec<String>,
-}
-
-#[derive(Debug, Default)]
-pub struct Checked {
-    pub cited: u32,
-    pub faults: Vec<Finding>,
-    pub uncited: Vec<Finding>,
-    pub open: Vec<OpenClaim>,
-    /// The sentences whose figures rightly stand in no cited passage.
-    pub cleared: Vec<String>,
+    /// The sentence before it, or its table's head.
+    pub lead: String,
+    /// As Markdown, if it is a table's row.
+    pub row: Option<String>,
+    pub is_verbatim: bool,
+    /// An editor wrote it.
+    pub is_own: bool,
+    /// Of a sentence without marks: the passage most like it, or the sentence of the brief's.
+    pub nearest: Option<u32>,
+    pub given: String,
 }
 
 pub struct Checker<'a> {
     materials: &'a Materials,
-    /// What an earlier check cleared, or an editor wrote.
-    cleared: &'a [String],
+    own: &'a [String],
     has_judge: bool,
     terms: Vec<HashSet<String>>,
-    pub checked: Checked,
+    given: Vec<(&'a str, HashSet<String>)>,
+    pub sentences: Vec<Sentence>,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(materials: &'a Materials, cleared: &'a [String], has_judge: bool) -> Self {
-        let terms = materials
-            .evidence
-            .passages
-            .iter()
-            .map(|passage| terms(&format!("{} {}", passage.heading, passage.text)));
-        Self { materials, cleared, has_judge, terms: terms.collect(), checked: Checked::default() }
+    /// `own` names the sentences that an editor wrote.
+    pub fn new(materials: &'a Materials, own: &'a [String], has_judge: bool) -> Self {
+        let passages = materials.evidence.passages.iter();
+        let given = text::sentences(&materials.given).into_iter().map(|at| &materials.given[at]);
+        Self {
+            materials,
+            own,
+            has_judge,
+            terms: passages.map(|it| terms(&format!("{} {}", it.heading, it.text))).collect(),
+            given: given.map(|sentence| (sentence, terms(sentence))).collect(),
+            sentences: Vec::new(),
+        }
     }
 
     /// The section without invented links, and with marks moved to the passages that bear them out.
     pub fn section(&mut self, section: u32, markdown: &str) -> String {
         let linked = self.materials.without_invented_links(markdown);
-        marks::edit(&linked, |claim, sentence| {
-            let cites = self.claim(section, claim, sentence.starts_with('#'))?;
-            self.checked.cited += 1;
-            (cites != claim.cites).then(|| marks::recite(sentence, &cites))
+        marks::edit(&linked, |claim, written| {
+            let mut sentence = self.read(section, claim);
+            let is_moved = !sentence.cites.is_empty() && sentence.cites != claim.cites;
+            let mended = is_moved.then(|| marks::recite(written, &sentence.cites));
+            sentence.row =
+                (claim.kind == Kind::Row).then(|| mended.as_deref().unwrap_or(written).to_owned());
+            self.push(sentence);
+            mended
         })
     }
 
-    /// A title or heading carries no mark, so any passage may bear its figure out.
+    /// A title, heading or digest carries no mark, so any passage may bear its figure out.
     pub fn heading(&mut self, section: u32, heading: &str) {
-        let claim = marks::Claim { range: 0..0, bare: text::plain(heading), cites: Vec::new() };
-        self.claim(section, &claim, true);
+        let (bare, cites) = (text::plain(heading).trim().to_owned(), Vec::new());
+        self.push(
+            self.read(section, &marks::Claim { range: 0..0, bare, cites, kind: Kind::Heading }),
+        );
     }
 
-    /// The passages that the claim rests on, unless it has none or rules refute it.
-    fn claim(&mut self, section: u32, claim: &marks::Claim, is_heading: bool) -> Option<Vec<u32>> {
-        let (bare, key) = (&*claim.bare, claim_key(&claim.bare));
-        let mut cites = claim.cites.clone();
+    fn push(&mut self, mut sentence: Sentence) {
+        let rows =
+            self.sentences.iter().rev().take_while(|it| sentence.row.is_some() && it.row.is_some());
+        sentence.lead =
+            rows.last().or(self.sentences.last()).map(|it| it.text.clone()).unwrap_or_default();
+        if text::count_words(&sentence.text) > 0 {
+            self.sentences.push(sentence);
+        }
+    }
+
+    fn read(&self, section: u32, claim: &marks::Claim) -> Sentence {
+        let (bare, mut cites) = (&*claim.bare, claim.cites.clone());
         cites.retain(|&number| self.materials.passage(number).is_some());
-        if self.cleared.contains(&key) {
-            self.checked.cleared.push(key);
-            return Some(cites).filter(|cites| !cites.is_empty());
+        let sentence = Sentence { section, text: bare.to_owned(), ..Sentence::default() };
+        if self.own.contains(&claim_key(bare)) {
+            return Sentence { cites, is_own: true, ..sentence };
         }
         let mut loose = self.loose(bare, &cites);
-        if is_heading && cites.is_empty() {
+        if claim.kind == Kind::Heading && cites.is_empty() {
             let all = self.materials.all_texts();
             loose.retain(|figure| facts::unstated(bare, &all).contains(figure));
         } else if cites.is_empty() || !loose.is_empty() {
@@ -97,29 +112,30 @@ impl<'a> Checker<'a> {
                 (cites, loose) = (better, Vec::new());
             }
         }
-
-        let open = OpenClaim { section, text: bare.to_owned(), cites: cites.clone(), loose };
-        match (open.loose.first(), self.has_judge) {
-            (None, _) if cites.is_empty() => return None,
-            (None, _) if self.is_verbatim(bare, &cites) => {}
-            (Some(_), false) => {
-                let list = if cites.is_empty() {
-                    &mut self.checked.uncited
-                } else {
-                    &mut self.checked.faults
-                };
-                list.push(open.unfounded(&open.loose[0]));
-                return None;
-            }
-            (loose, _) => {
-                // A figure of the brief's may stand beside those of a passage.
-                if loose.is_none() && first_named(self.materials.faults(bare, &cites)).is_some() {
-                    self.checked.cleared.push(key);
-                }
-                self.checked.open.push(open);
-            }
+        let (nearest, given) =
+            if cites.is_empty() { self.nearest(bare) } else { Default::default() };
+        Sentence {
+            is_verbatim: self.is_verbatim(bare, &cites),
+            cites,
+            loose,
+            nearest,
+            given,
+            ..sentence
         }
-        Some(cites).filter(|cites| !cites.is_empty())
+    }
+
+    fn nearest(&self, bare: &str) -> (Option<u32>, String) {
+        let stated = terms(bare);
+        let shared = |known: &HashSet<String>| {
+            let count = stated.intersection(known).count();
+            (count > 0 && count as f64 >= SAME_SUBJECT * stated.len() as f64).then_some(count)
+        };
+        let passages =
+            self.terms.iter().zip(1..).filter_map(|(known, n)| Some((shared(known)?, Some(n), "")));
+        let given =
+            self.given.iter().filter_map(|(text, known)| Some((shared(known)?, None, *text)));
+        let (_, passage, given) = passages.chain(given).max_by_key(|it| it.0).unwrap_or_default();
+        (passage, text::one_line(given, 600))
     }
 
     /// Of a sentence without marks, only statistics need a source.
@@ -178,24 +194,12 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl OpenClaim {
-    /// The finding for one of its loose figures.
-    pub fn unfounded(&self, stated: &str) -> Finding {
-        if self.cites.is_empty() {
-            return uncited(self.section, &self.text, stated);
-        }
-        let advice = format!(
-            "The cited passage does not contain {stated}. State what it says, or drop the claim; as it stands, the sentence is cut."
-        );
-        finding("citations", self.section, &self.text, &advice)
+impl Sentence {
+    /// A verdict holds for a sentence with the passages that it cites and what leads up to it.
+    pub fn key(&self) -> String {
+        let whole = format!("{}\n{} {:?}", self.lead, self.text, self.cites);
+        format!("{:016x}", inkloop_core::fingerprint::hash(whole.bytes()))
     }
-}
-
-pub fn uncited(section: u32, quote: &str, statistic: &str) -> Finding {
-    let advice = format!(
-        "The figure {statistic} has no source. Cite a passage that states it, or leave it out."
-    );
-    finding("citations", section, quote, &advice)
 }
 
 /// What findings call those of these that rules are sure of.
@@ -222,11 +226,7 @@ mod tests {
 
     use super::*;
 
-    fn check(section: &str) -> (String, Checked) {
-        check_with(section, true)
-    }
-
-    fn check_with(section: &str, has_judge: bool) -> (String, Checked) {
+    fn check(section: &str) -> (String, Vec<Sentence>) {
         let passages = [
             "The roastery opened in 2019 in Leeds.",
             "Online orders of cold brew grew 12% last year.",
@@ -238,8 +238,8 @@ mod tests {
             given: "Announce our 20% discount".into(),
             ..Materials::default()
         };
-        let mut checker = Checker::new(&materials, &[], has_judge);
-        (checker.section(1, section), checker.checked)
+        let mut checker = Checker::new(&materials, &[], true);
+        (checker.section(1, section), checker.sentences)
     }
 
     #[test]
@@ -249,46 +249,35 @@ mod tests {
             "Cold brew orders grew 12%.",
             "Cold brew orders grew 12%. [7]",
         ] {
-            let (mended, checked) = check(written);
+            let (mended, sentences) = check(written);
             assert_eq!(mended, "Cold brew orders grew 12% [2].");
-            assert_eq!((checked.faults.len(), checked.open.len()), (0, 1));
+            assert_eq!((sentences.len(), sentences[0].loose.len()), (1, 0));
         }
-    }
-
-    #[test]
-    fn a_loosely_worded_figure_is_put_to_the_judge() {
-        let (mended, checked) = check("Shoppers placed 12% more orders online, we gladly report.");
+        let (mended, _) = check("Shoppers placed 12% more orders online, we gladly report.");
         assert_eq!(mended, "Shoppers placed 12% more orders online, we gladly report [2].");
-        assert_eq!(checked.open[0].cites, [2]);
     }
 
     #[test]
-    fn an_altered_figure_is_a_fault_unless_a_judge_can_derive_it() {
-        assert_eq!(check("Cold brew orders grew 47% [2].").1.open[0].loose, ["47%"]);
-        let (_, checked) = check_with("Cold brew orders grew 47% [2].", false);
-        assert!(checked.faults[0].advice.contains("47%"));
-        assert!(checked.open.is_empty());
-    }
-
-    #[test]
-    fn an_uncited_statistic_is_a_finding_unless_the_brief_gives_it() {
-        let (_, checked) =
-            check_with("Some 73% of people sleep better. Take 20% off today.", false);
-        let quotes: Vec<_> = checked.uncited.iter().map(|finding| &finding.quote).collect();
-        assert_eq!(quotes, ["Some 73% of people sleep better."]);
+    fn a_figure_is_loose_unless_its_passage_or_the_brief_gives_it() {
+        let (_, sentences) = check(
+            "Cold brew orders grew 47% [2]. Some 73% of people sleep better. Take our 20% discount.",
+        );
+        let loose: Vec<_> = sentences.iter().map(|it| it.loose.concat()).collect();
+        assert_eq!(loose, ["47%", "73%", ""]);
+        assert_eq!(sentences[2].given, "Announce our 20% discount");
     }
 
     #[test]
     fn a_sentence_may_join_two_passages_or_a_passage_and_the_brief() {
         let (mended, _) = check("Since 2019 it has seen orders grow 12% [2].");
         assert_eq!(mended, "Since 2019 it has seen orders grow 12% [1][2].");
-        let (_, checked) = check("After 12% growth we offer 20% off [2].");
-        assert_eq!((checked.cleared.len(), checked.open[0].loose.len()), (1, 0));
+        assert_eq!(check("After 12% growth we offer 20% off [2].").1[0].loose, [""; 0]);
     }
 
     #[test]
-    fn a_verbatim_claim_needs_no_judge() {
-        let (_, checked) = check("The roastery opened in 2019 [1].");
-        assert_eq!((checked.cited, checked.open.len()), (1, 0));
+    fn a_row_is_led_by_its_tables_head_and_a_sentence_by_the_one_before() {
+        let (_, sentences) = check("One. Two.\n\n| a | b |\n|-|-|\n| c | d |\n| e | f |");
+        let leads: Vec<_> = sentences.iter().map(|it| &*it.lead).collect();
+        assert_eq!(leads, ["", "One.", "Two.", "| a | b |", "| a | b |"]);
     }
 }

@@ -100,7 +100,19 @@ pub fn demands(
         .then(|| verdict("brief", findings, format!("no fault found with {count} demands"), failed))
 }
 
+/// The `complete` gate of a text in which the model says that it will not write.
+pub fn declined(words: &str) -> Verdict {
+    let advice = "This declines the task. Write the piece in its place, if it can be written.";
+    let failed = format!(
+        "the model declined to write it (\"{words}\"); reword the brief, or use another model"
+    );
+    verdict("complete", vec![finding("complete", 0, words, advice)], String::new(), failed)
+}
+
 pub fn complete(draft: &Draft, materials: &Materials) -> Verdict {
+    if !draft.verification().refusal.is_empty() {
+        return declined(&draft.verification().refusal);
+    }
     // A heading may stand directly over another, but not at the end.
     let is_missing = |index: usize, section: &inkloop_proto::Section| {
         section.words == 0
@@ -179,7 +191,7 @@ pub fn citations(draft: &Draft, materials: &Materials) -> Verdict {
     verdict(
         "citations",
         findings,
-        format!("{} cited sentences checked", verification.cited),
+        format!("no claim was found wanting; {} sentences cite a source", verification.cited),
         failed,
     )
 }

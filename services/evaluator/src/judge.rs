@@ -29,6 +29,7 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     /// By demand.
     pub unmet: BTreeMap<usize, Finding>,
+    pub is_declined: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,12 +37,23 @@ pub struct Assessment {
     #[serde(default, rename = "reasons")]
     _reasons: String,
     #[serde(default)]
+    reply: Reply,
+    #[serde(default)]
     demands: Vec<Demand>,
     #[serde(default)]
     faults: Vec<Fault>,
     #[serde(flatten)]
     #[schemars(skip)]
     scores: BTreeMap<String, Value>,
+}
+
+// Asked of code alone, which `verify` does not read.
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Reply {
+    #[default]
+    Program,
+    Declined,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -71,6 +83,7 @@ struct Fault {
 pub struct Criteria {
     dimensions: Vec<String>,
     demands: Vec<String>,
+    is_code: bool,
 }
 
 impl Criteria {
@@ -87,6 +100,7 @@ impl Criteria {
         Self {
             dimensions: DIMENSIONS.map(String::from).into_iter().chain(extra).collect(),
             demands,
+            is_code: step.intent() == Intent::Code,
         }
     }
 
@@ -110,6 +124,7 @@ impl Criteria {
                 json!({"type": "integer", "minimum": 0, "maximum": 100});
         }
         form.schema["required"] = json!(self.dimensions);
+        let form = form.without(if self.is_code { &[] } else { &["reply"] });
         if self.demands.is_empty() { form.without(&["demands"]) } else { form }
     }
 
@@ -133,6 +148,7 @@ impl Criteria {
             scores: self.scores(assessment).unwrap_or_default(),
             findings: faults.filter_map(|it| locate(it, &sections)).take(MOST_FAULTS).collect(),
             unmet: assessment.demands.iter().filter_map(unmet).collect(),
+            is_declined: assessment.reply == Reply::Declined,
         }
     }
 }

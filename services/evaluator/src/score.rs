@@ -45,7 +45,14 @@ impl Piece<'_> {
         let (read, unmet) = (as_read(draft, materials), unmet.into_values().collect());
         let demands = gates::demands(draft, materials, &read, brief, unmet);
         if draft.intent == Intent::Code.name() {
-            let verdicts = [gates::complete(draft, materials)].into_iter().chain(demands).collect();
+            let complete = match judgement.as_ref().is_some_and(|it| it.is_declined) {
+                true => gates::declined(&text::one_line(
+                    &materials.markdown(draft).replace('`', ""),
+                    200,
+                )),
+                false => gates::complete(draft, materials),
+            };
+            let verdicts = [complete].into_iter().chain(demands).collect();
             return weigh(
                 rubric,
                 verdicts,

@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -p inkloop --bench system -- --help`
 
+mod claims;
 mod length;
 mod load;
 mod performance;
@@ -79,6 +80,16 @@ enum Benchmark {
     },
     /// The same score with the real built-in model, beside one direct prompt to it
     RealLength { longbench: PathBuf },
+    /// Planted faults that a real judge lets through, and true sentences that it flags
+    Planted {
+        /// Articles as JSON lines; see claims.rs
+        cases: PathBuf,
+    },
+    /// A real judge's agreement with people on whether a source supports a claim
+    Wice {
+        /// A folder with claims.jsonl, made from WiCE (github.com/ryokamoi/wice)
+        wice: PathBuf,
+    },
     /// A scripted editor's interventions over simulated days, with learning on and off
     Week {
         /// Where to write the plot, as SVG
@@ -114,8 +125,12 @@ async fn real_world() -> (World, tempfile::TempDir) {
 /// Runs a job for however long it takes.
 async fn patiently(world: &World, workspace: &str, brief: &str) -> serde_json::Value {
     let id = world.submit(&["--workspace", workspace, "--", brief]).await;
+    ended(world, workspace, &id).await
+}
+
+async fn ended(world: &World, workspace: &str, id: &str) -> serde_json::Value {
     loop {
-        let job = world.json(&["jobs", "show", &id, "--workspace", workspace]).await;
+        let job = world.json(&["jobs", "show", id, "--workspace", workspace]).await;
         if job["node"] == "" {
             return job;
         }
@@ -150,6 +165,8 @@ async fn main() {
         Benchmark::Tokens { xquad } => research::tokens(&xquad).await,
         Benchmark::Length { longbench } => length::scripted(&longbench).await,
         Benchmark::RealLength { longbench } => length::real(&longbench).await,
+        Benchmark::Planted { cases } => claims::planted(&cases).await,
+        Benchmark::Wice { wice } => claims::wice(&wice).await,
         Benchmark::Week { plot } => week::run(&plot).await,
         Benchmark::RealFeedback { briefs, tuning } => preferences::run(briefs, tuning).await,
         Benchmark::Scale => length::scale().await,

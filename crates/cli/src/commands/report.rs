@@ -1,7 +1,7 @@
 //! Jobs as people read them.
 
 use inkloop_core::{Status, text};
-use inkloop_proto::{Brief, Delivery, Job, Score, Step};
+use inkloop_proto::{Brief, Claim, Delivery, Job, Score, Step};
 
 use crate::{
     exit::{Exit, Result},
@@ -113,6 +113,7 @@ pub fn details(job: &Job) {
     job.titles.iter().for_each(|title| field("title", title));
     field("digest", &job.digest);
     job.score.iter().for_each(score);
+    job.claims.iter().for_each(claim);
     job.feedback.iter().for_each(super::feedback::show);
     if !job.text.is_empty() {
         output::line(format_args!("\n{}", job.text));
@@ -140,6 +141,15 @@ fn brief(brief: &Brief) {
     field("avoid", &brief.avoid.join(", "));
     brief.must.iter().for_each(|demand| field("must", demand));
     brief.must_not.iter().for_each(|demand| field("must not", demand));
+}
+
+fn claim(Claim { text, verdict, passage, source, reason }: &Claim) {
+    field("claim", &format!("{verdict}: {text}"));
+    field("  why", reason);
+    let source = if source.is_empty() { "the brief or notes" } else { source };
+    if !passage.is_empty() {
+        field("  passage", &format!("{source}: {passage}"));
+    }
 }
 
 pub fn score(score: &Score) {

@@ -20,6 +20,7 @@ pub struct Claim {
     /// As a reader sees it, on one line and without marks.
     pub bare: String,
     pub cites: Vec<u32>,
+    pub kind: Kind,
 }
 
 /// A block with its claims, and the emphasis that may run across them.
@@ -42,14 +43,14 @@ pub(super) fn by_block(markdown: &str) -> Vec<Statements> {
             Kind::Divider | Kind::Rule | Kind::Code => Default::default(),
         };
         let placed = |at: Range<usize>| block.text.start + at.start..block.text.start + at.end;
-        let claims = ranges.into_iter().map(|range| claim(markdown, placed(range))).collect();
+        let claims = ranges.into_iter().map(|at| claim(markdown, placed(at), block.kind)).collect();
         let emphasis = emphasis.into_iter().map(|pair| pair.map(placed)).collect();
         Statements { block, claims, emphasis }
     };
     blocks(markdown).into_iter().map(statements).collect()
 }
 
-fn claim(markdown: &str, range: Range<usize>) -> Claim {
+fn claim(markdown: &str, range: Range<usize>, kind: Kind) -> Claim {
     let sentence = text::unwrapped(&markdown[range.clone()]);
     let mut cites = Vec::new();
     let unmarked = marks::replace(&sentence, |numbers| {
@@ -58,7 +59,7 @@ fn claim(markdown: &str, range: Range<usize>) -> Claim {
     });
     cites.sort_unstable();
     cites.dedup();
-    Claim { bare: text::plain(unmarked.trim()).trim().to_owned(), range, cites }
+    Claim { bare: text::plain(unmarked.trim()).trim().to_owned(), range, cites, kind }
 }
 
 /// The text at the same length, with nothing in code spans or links that could end a sentence.

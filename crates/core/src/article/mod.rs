@@ -2,6 +2,7 @@
 //! whatever a job's status, each mark leads to a passage that holds the sentence's figures, or
 //! those that they were worked out from.
 
+pub mod cells;
 mod claims;
 mod edit;
 mod emphasis;
@@ -37,7 +38,8 @@ pub struct Materials {
     /// By blob.
     pub sections: HashMap<String, String>,
     pub evidence: Evidence,
-    /// The brief, and what an editor has since asked or written. Its figures and links are supplied.
+    /// The brief, the notes, and what an editor has since asked or written. Its figures and links
+    /// are supplied.
     pub given: String,
 }
 
@@ -119,7 +121,7 @@ pub fn score(state: &JobState) -> Option<&Score> {
     delivered(state).pop()?.score.as_ref()
 }
 
-/// Names a sentence in `Verification.unsupported`.
+/// Names a sentence in a `Verification`.
 pub fn claim_key(bare: &str) -> String {
     format!("{:016x}", crate::fingerprint::hash(text::fold(bare).bytes()))
 }

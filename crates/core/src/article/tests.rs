@@ -104,6 +104,10 @@ fn what_ships_is_vetted_however_it_is_written() {
         ("Up [[9]7]. See [it]【9】(/made/up).", "Up. See it."),
         ("<div>[It](/made/up) is.</div>", "It is."),
         ("**Sources**\n\nRevenue grew 12% [1].", "**Sources**\n\nRevenue grew 12% [1]."),
+        (
+            "| a | b | c |\n|-|-|-|\n| Revenue | 12% | 47% [1] |",
+            "| a | b | c |\n|-|-|-|\n| Revenue | 12% | – [1] |",
+        ),
         ("- Revenue grew 47% [1].\n- [7]\n- Fine", "- Fine"),
         (
             "He said \"we will not trade\nquality for speed\" [2].",

@@ -3,17 +3,21 @@
 use inkloop_proto::Draft;
 
 use super::{
-    Materials, claim_key,
+    Materials, cells, claim_key,
     links::{self, Known},
     marks::{self, Claim},
 };
-use crate::{facts::Fault, publish, text::code};
+use crate::{
+    facts::Fault,
+    publish,
+    text::{blocks::Kind, code},
+};
 
 const CLOSING_QUOTES: [char; 5] = ['”', '"', '」', '』', '’'];
 /// A section is settled after two, unless its marks are nested on purpose.
 const ROUNDS: usize = 6;
 
-/// Drops invented links and dangling marks, cuts sentences whose passages do not hold their
+/// Drops invented links and dangling marks, cuts sentences and cells whose passages do not hold their
 /// figures, and marks translated quotations. Each section is read alone, so that nothing left
 /// open in one can hide the next.
 pub(super) fn vet(draft: &Draft, materials: &Materials, known: &Known, chinese: bool) -> String {
@@ -21,7 +25,12 @@ pub(super) fn vet(draft: &Draft, materials: &Materials, known: &Known, chinese: 
     let once = |text: &str| {
         let linked = links::without_invented(text, |address| known.contains(address));
         let vetted = marks::edit(&publish::inert(&linked), |claim, sentence| {
-            (!claim.cites.is_empty()).then(|| sentence_of(claim, sentence, draft, materials, label))
+            let mended = (claim.kind == Kind::Row)
+                .then(|| draft.verification().rows.get(&claim_key(&claim.bare)));
+            mended.flatten().cloned().or_else(|| {
+                (!claim.cites.is_empty())
+                    .then(|| sentence_of(claim, sentence, draft, materials, label))
+            })
         });
         let tidy = marks::map_prose(&vetted, |prose| prose.replace(" \n\n", "\n\n"));
         code::close_fence(tidy.trim())
@@ -60,6 +69,15 @@ fn sentence_of(
         match fault {
             Fault::Translated(quotation) => translated.push(quotation),
             _ if draft.verification().cleared.contains(&claim_key(&claim.bare)) => {}
+            _ if claim.kind == Kind::Row => {
+                let is_wrong = |cell: &str| {
+                    materials
+                        .faults(cell, &claim.cites)
+                        .iter()
+                        .any(|it| !matches!(it, Fault::Translated(_)))
+                };
+                return cells::without(sentence, is_wrong).unwrap_or_default();
+            }
             _ => return String::new(),
         }
     }

@@ -2,7 +2,7 @@
 //! Sentences come without their citation marks.
 //!
 //! The rules ask whether a value is in the passages, not what it is said of: two figures of one
-//! passage that change places go unnoticed.
+//! passage that change places are for the judge to notice.
 
 pub mod arithmetic;
 mod dates;
@@ -50,6 +50,10 @@ pub fn check(sentence: &str, passages: &[&str]) -> Vec<Fault> {
         if figure.is_time() { Fault::Date(spelling) } else { Fault::Figure(spelling) }
     });
     distinct(dates.chain(figures).chain(quotations::check(sentence, passages)))
+}
+
+pub fn quotes(sentence: &str) -> bool {
+    !quotations::check(sentence, &[]).is_empty()
 }
 
 /// The figures that a reader would want a source for: shares, money, multiples, measurements and

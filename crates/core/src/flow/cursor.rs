@@ -47,6 +47,7 @@ pub fn begin_revision(playbook: &Playbook, state: &mut JobState, revision: Revis
         error: String::new(),
         ending: String::new(),
         article: String::new(),
+        titles: None,
         ..old
     };
     open(playbook, state, REVISE);
@@ -112,6 +113,7 @@ fn leave(playbook: &Playbook, state: &mut JobState) {
     state.earlier.extend(article::current_draft(state).cloned());
     (state.outline, state.draft, state.best) = (None, None, None);
     state.alternatives.clear();
+    state.titles = None;
     state.sketch.clear();
     state.outline_faults.clear();
     open(playbook, state, &next);

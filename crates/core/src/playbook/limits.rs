@@ -20,6 +20,8 @@ pub struct Limits {
     /// The candidates for a draft that still fails.
     pub repairs: Vec<Edit>,
     pub claims_per_call: usize,
+    /// In a piece of more sentences, the judge reads only those that cite or that state a statistic.
+    pub sentences_read_whole: Option<usize>,
     /// The most calls that condense one job's sources.
     pub digest_parts: u32,
     /// Structured answers give no reasons, and keep to short fields.

@@ -1,6 +1,7 @@
 //! `inkloop.v1.JobService`.
 
 mod batch;
+mod claims;
 mod compare;
 mod control;
 mod feedback;

@@ -90,7 +90,7 @@ impl Gateway {
         let keys = |text| marks::claims(text).into_iter().map(|claim| claim_key(&claim.bare));
         let written: HashSet<_> = keys(&article.body).collect();
         let mut verification = ours.verification.unwrap_or_default();
-        verification.cleared.extend(keys(edited).filter(|key| !written.contains(key)));
+        verification.own.extend(keys(edited).filter(|key| !written.contains(key)));
         let draft = Draft { intent: ours.intent, verification: Some(verification), ..parsed };
         Ok((draft, materials.sections.into_values().collect()))
     }

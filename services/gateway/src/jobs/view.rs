@@ -62,8 +62,10 @@ impl Gateway {
     pub(super) async fn with_steps(&self, record: JobRecord) -> Result<Job> {
         let steps = self.store().steps(&record.head).await.or_status()?;
         let has_ended = record.article.is_some();
+        let claims = if has_ended { self.claims(record.head.state()).await? } else { Vec::new() };
         let mut job = self.summaries(vec![record]).await?.pop().unwrap_or_default();
         job.steps = steps.into_iter().map(|(_, step)| step).collect();
+        job.claims = claims;
         if has_ended {
             job.feedback = self.store().feedback(&job.id).await.or_status()?;
         }

@@ -121,6 +121,20 @@ impl Call {
         self.answering(dimensions.map(|name| (name.as_str().unwrap(), points)).collect())
     }
 
+    /// The usual answer of `verify`, but for each claim that holds these words: its verdict, and
+    /// a doubt about the words with this reason.
+    pub fn ruling(&self, words: &str, verdict: &str, reason: &str) -> Reply {
+        let (mut fields, mut doubts) = (json!({}), Vec::new());
+        let claims =
+            self.tagged("claims").pop().unwrap().lines().filter(|it| it.starts_with("claim_"));
+        for (_, number) in claims.zip(1..).filter(|(claim, _)| claim.contains(words)) {
+            fields[format!("claim_{number}")] = verdict.into();
+            doubts.push(json!({"claim": number, "words": words, "passage": 1, "reason": reason}));
+        }
+        fields["doubts"] = doubts.into();
+        self.answering(fields)
+    }
+
     /// The usual JSON answer, but for these fields.
     pub fn answering(&self, fields: Value) -> Reply {
         let mut answer: Value = serde_json::from_str(&usual::answer(self)).unwrap();

@@ -1,69 +1,88 @@
-//! Rules check figures, dates and quotations, and the judge what rules leave open.
+//! The judge reads every sentence with the material, and rules check figures, dates and quotations.
 
+mod record;
+mod titles;
 mod verdicts;
 
-use inkloop_bus::Step;
-use inkloop_core::{
-    Intent, Signal,
-    article::{Materials, claim_key},
-    flow::Failure,
-    text,
-};
-use inkloop_proto::{Draft, Verification};
+use std::collections::{HashMap, HashSet};
 
-use self::verdicts::Outcome;
-use crate::{
-    MOST_FINDINGS,
-    citations::{Checked, Checker, OpenClaim},
-};
+use inkloop_bus::Step;
+use inkloop_core::{Signal, Verdict, article::Materials, flow::Failure, playbook::FINISH, text};
+use inkloop_proto::{Draft, Ruling, Rulings, Verification};
+use prost::Message;
+use serde_json::json;
+
+use crate::citations::{Checker, Sentence};
 
 pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
     let materials = step.materials().await?;
-    // With nothing to cite, as in a story, an unsourced figure is pointed out but holds nothing up.
+    if step.state.cursor().graph == FINISH {
+        titles::check(step, &materials).await?;
+        return Ok(Signal::Ok);
+    }
     let has_sources = !materials.evidence.passages.is_empty() || step.state.route().has_material;
-    let is_strict = has_sources || step.intent() == Intent::Report;
-    let has_judge = has_sources && !step.is_offline();
-
+    let has_judge = !step.is_offline();
     let mut drafts: Vec<_> =
         step.state.draft.iter().chain(&step.state.alternatives).cloned().collect();
-    let (mut open, mut asked) = (Vec::new(), Vec::<OpenClaim>::new());
-    for draft in &mut drafts {
-        let claims = by_rules(step, draft, &materials, has_judge, is_strict).await?;
-        // Edits of one draft share most of their sentences.
-        for claim in claims.iter().filter(|_| has_judge) {
-            if !asked.iter().any(|other| key(other) == key(claim)) {
-                asked.push(claim.clone());
-            }
-        }
-        open.push(claims);
-    }
-    let outcomes = verdicts::ask(step, &asked, &materials).await?;
+    let mut known = earlier(step).await?;
 
-    for (draft, claims) in drafts.iter_mut().zip(open) {
-        let verification = draft.verification.get_or_insert_default();
-        for claim in claims {
-            if let Some(at) = asked.iter().position(|other| key(other) == key(&claim)) {
-                record(verification, &claim, &outcomes[at]);
+    // Edits of one draft share most of their sentences, and each is asked about once.
+    let (mut read, mut asked, mut seen, mut is_whole) =
+        (Vec::new(), Vec::new(), HashSet::new(), false);
+    for draft in &mut drafts {
+        let sentences = sentences(step, draft, &materials, has_judge).await?;
+        let reads_all =
+            step.limits().sentences_read_whole.is_none_or(|most| sentences.len() <= most);
+        is_whole |= reads_all;
+        for sentence in sentences.iter().filter(|it| has_judge && !it.is_own) {
+            let is_open =
+                !sentence.is_verbatim && (!sentence.cites.is_empty() || !sentence.loose.is_empty());
+            let key = sentence.key();
+            if (reads_all || (has_sources && is_open))
+                && !known.contains_key(&key)
+                && seen.insert(key)
+            {
+                asked.push(verdicts::with_quotations(sentence.clone(), &materials));
             }
         }
-        verification.faults.truncate(MOST_FINDINGS);
-        verification.advice.truncate(MOST_FINDINGS);
+        read.push(sentences);
+    }
+    let ruled = verdicts::ask(step, &asked, &materials, json!({"is_whole": is_whole})).await?;
+    known.extend(ruled.into_iter().map(|ruling| (ruling.key.clone(), ruling)));
+
+    for (draft, sentences) in drafts.iter_mut().zip(read) {
+        let rule = |sentence: &Sentence| {
+            let judged = known.get(&sentence.key()).filter(|_| !sentence.is_own).cloned();
+            judged.unwrap_or_else(|| verdicts::by_rules(sentence))
+        };
+        let rulings: Vec<_> = sentences.iter().map(rule).collect();
+        let verification = record::verification(&sentences, &rulings, &materials);
+        let rulings = step.put_blob(&Rulings { rulings }.encode_to_vec()).await?;
+        draft.verification = Some(Verification { rulings, ..verification });
     }
     let mut drafts = drafts.into_iter();
     (step.state.draft, step.state.alternatives) = (drafts.next(), drafts.collect());
     Ok(Signal::Ok)
 }
 
-/// Gives the claims that are left open, but for those that the judge has passed before.
-async fn by_rules(
+/// The verdicts on the draft that these are edits of. A fault that an edit left is not put to the
+/// judge again, who might miss it. A revision starts afresh, as its instruction may change the facts.
+async fn earlier(step: &Step) -> Result<HashMap<String, Ruling>, Failure> {
+    let blob = step.state.best.as_ref().map_or("", |best| &best.verification().rulings);
+    let Rulings { mut rulings } = step.store().message(&step.state, blob).await?;
+    rulings.retain(|ruling| record::verdict(ruling) != Verdict::Unchecked);
+    Ok(rulings.into_iter().map(|ruling| (ruling.key.clone(), ruling)).collect())
+}
+
+/// Mends the draft's marks on the way.
+async fn sentences(
     step: &Step,
     draft: &mut Draft,
     materials: &Materials,
     has_judge: bool,
-    is_strict: bool,
-) -> Result<Vec<OpenClaim>, Failure> {
-    let earlier = draft.verification.take().unwrap_or_default();
-    let mut checker = Checker::new(materials, &earlier.cleared, has_judge);
+) -> Result<Vec<Sentence>, Failure> {
+    let own = draft.verification().own.clone();
+    let mut checker = Checker::new(materials, &own, has_judge);
     checker.heading(1, &draft.title);
     for (section, number) in
         draft.sections.iter_mut().zip(1..).filter(|(it, _)| !it.blob.is_empty())
@@ -76,43 +95,5 @@ async fn by_rules(
             section.words = text::count_words(&mended);
         }
     }
-    let Checked { cited, mut faults, mut uncited, open, cleared } = checker.checked;
-    if is_strict {
-        faults.append(&mut uncited);
-    }
-    let (settled, open): (Vec<_>, Vec<_>) =
-        open.into_iter().partition(|it| earlier.supported.contains(&key(it)));
-    let supported = settled.iter().map(key).collect();
-    draft.verification = Some(Verification {
-        cited,
-        faults,
-        advice: uncited,
-        supported,
-        cleared,
-        unsupported: Vec::new(),
-    });
-    Ok(open)
-}
-
-/// A verdict holds for a sentence together with the passages that it cites.
-fn key(claim: &OpenClaim) -> String {
-    claim_key(&format!("{} {:?}", claim.text, claim.cites))
-}
-
-fn record(verification: &mut Verification, claim: &OpenClaim, outcome: &Outcome) {
-    let sentence = claim_key(&claim.text);
-    match outcome {
-        Outcome::Holds if claim.loose.is_empty() => verification.supported.push(key(claim)),
-        Outcome::Holds => verification.cleared.push(sentence),
-        Outcome::NeedsNoSource if claim.cites.is_empty() => verification.cleared.push(sentence),
-        Outcome::NeedsNoSource => verification.unsupported.push(sentence),
-        Outcome::Fails(finding) => {
-            verification
-                .faults
-                .push(inkloop_proto::Finding { section: claim.section, ..finding.clone() });
-            verification.cleared.retain(|cleared| *cleared != sentence);
-            // A cited sentence with a wrong figure is cut; any other only loses its mark.
-            verification.unsupported.extend(claim.loose.is_empty().then_some(sentence));
-        }
-    }
+    Ok(checker.sentences)
 }

@@ -3,4 +3,4 @@ needs: [material, guidance, text]
 signals: [ok]
 prompts: [verify]
 on_failure: review
-loss: citations were checked by rules alone
+loss: claims were checked by rules alone

@@ -7,7 +7,7 @@ use inkloop_bus::{
     calls::{Form, Prompt},
 };
 use inkloop_core::{
-    Role,
+    Role, Verdict,
     article::{Materials, marks, material},
     facts::{
         self, Fault,
@@ -16,98 +16,153 @@ use inkloop_core::{
     flow::Failure,
     text,
 };
-use inkloop_proto::Finding;
+use inkloop_proto::Ruling;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{
-    citations::{OpenClaim, named},
-    finding,
-};
+use crate::citations::{Sentence, named};
 
-pub enum Outcome {
-    Holds,
-    NeedsNoSource,
-    Fails(Finding),
-}
+const CHOICES: [Verdict; 5] = [
+    Verdict::Supported,
+    Verdict::Unsupported,
+    Verdict::Contradicted,
+    Verdict::NeedsNoSource,
+    Verdict::Declined,
+];
 
 #[derive(Deserialize)]
 struct Answer {
     #[serde(default)]
     workings: Vec<Working>,
     #[serde(default)]
-    doubts: Vec<Doubt>,
+    doubts: Vec<Note>,
+    #[serde(default)]
+    found: Vec<Note>,
     #[serde(flatten)]
     verdicts: BTreeMap<String, Verdict>,
 }
 
-#[derive(Deserialize)]
-struct Doubt {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Note {
     claim: usize,
+    passage: u32,
+    words: String,
     reason: String,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Verdict {
-    Supported,
-    Unsupported,
-    Contradicted,
-    NeedsNoSource,
+/// A quotation without a mark is loose too, if the material lacks it. Only a judge can tell it from
+/// a character's speech or a slogan.
+pub fn with_quotations(mut sentence: Sentence, materials: &Materials) -> Sentence {
+    if sentence.cites.is_empty() && facts::quotes(&sentence.text) {
+        let mut faults = facts::check(&sentence.text, &materials.all_texts());
+        faults.retain(|fault| matches!(fault, Fault::Quotation(_)));
+        sentence.loose.extend(named(faults).pop());
+    }
+    sentence
 }
 
-/// In the order of the claims.
+/// In the order of the claims. The prompt gets these values besides them.
 pub async fn ask(
     step: &mut Step,
-    claims: &[OpenClaim],
+    claims: &[Sentence],
     materials: &Materials,
-) -> Result<Vec<Outcome>, Failure> {
-    let batches = batches(claims, materials, step.limits().claims_per_call, step.room(Role::Judge));
-    let ask = |claims: &&[OpenClaim]| {
-        let listed = claims.iter().map(|claim| {
-            json!({"text": text::head(&claim.text, 400), "cites": marks::write(claim.cites.clone()), "loose": claim.loose})
+    values: Value,
+) -> Result<Vec<Ruling>, Failure> {
+    let (room, text_room) = (step.room(Role::Judge), step.text_room(Role::Judge));
+    let batches = batches(claims, materials, step.limits().claims_per_call, room);
+    let ask = |claims: &&[Sentence]| {
+        let listed = claims.iter().enumerate().map(|(at, claim)| {
+            let before = at.checked_sub(1).map(|at| &claims[at]);
+            let is_led = before.is_some_and(|it| it.text == claim.lead || (it.row.is_some() && it.lead == claim.lead));
+            let lead = if is_led { "" } else { text::head(&claim.lead, 200) };
+            json!({"text": text::head(&claim.text, text_room), "lead": lead, "cites": marks::write(claim.cites.clone()), "loose": claim.loose})
         });
-        let values = json!({"claims": listed.collect::<Vec<_>>()});
-        let focus = claims.iter().flat_map(|claim| claim.cites.clone()).collect();
+        let mut values = values.clone();
+        values["claims"] = listed.collect();
+        let focus = claims.iter().flat_map(passages_of).collect();
         (Prompt { name: "verify", values, focus }, form(claims))
     };
     let answers = step.answers(Role::Judge, batches.iter().map(ask).collect()).await?;
 
-    let (all, mut outcomes) = (materials.all_texts(), Vec::new());
+    let (all, mut rulings) = (materials.all_texts(), Vec::new());
     for (claims, answer) in batches.into_iter().zip(answers) {
         let derived = arithmetic::sound_results(&answer.workings, &all);
-        outcomes.extend(
-            claims
-                .iter()
-                .zip(1..)
-                .map(|(claim, number)| outcome(claim, number, &answer, &derived, materials)),
-        );
+        let ruled = |(claim, number)| ruling(claim, number, &answer, &derived, materials);
+        rulings.extend(claims.iter().zip(1..).map(ruled));
     }
-    Ok(outcomes)
+    Ok(rulings)
 }
 
-fn outcome(
-    claim: &OpenClaim,
+/// For a sentence that no judge reads.
+pub fn by_rules(claim: &Sentence) -> Ruling {
+    match &claim.loose[..] {
+        [] if claim.is_verbatim => bare(claim, Verdict::Supported),
+        [] => bare(claim, Verdict::Unchecked),
+        loose => unfounded(claim, loose.to_vec()),
+    }
+}
+
+fn passages_of(claim: &Sentence) -> impl Iterator<Item = u32> {
+    claim.cites.iter().copied().chain(claim.nearest)
+}
+
+fn bare(claim: &Sentence, verdict: Verdict) -> Ruling {
+    Ruling {
+        key: claim.key(),
+        text: claim.text.clone(),
+        verdict: verdict.to_string(),
+        passages: if verdict == Verdict::NeedsNoSource { Vec::new() } else { claim.cites.clone() },
+        ..Ruling::default()
+    }
+}
+
+fn unfounded(claim: &Sentence, wrong: Vec<String>) -> Ruling {
+    let reason = match claim.cites.is_empty() {
+        true => format!("{} has no source", wrong[0]),
+        false => format!("the cited passage does not contain {}", wrong.join(", ")),
+    };
+    Ruling { reason, wrong, ..bare(claim, Verdict::Unsupported) }
+}
+
+fn ruling(
+    claim: &Sentence,
     number: usize,
     answer: &Answer,
     derived: &[&str],
     materials: &Materials,
-) -> Outcome {
-    match answer.verdicts[&name(number)] {
-        Verdict::NeedsNoSource => return Outcome::NeedsNoSource,
-        Verdict::Supported if claim.loose.is_empty() => return Outcome::Holds,
-        Verdict::Supported => {}
-        Verdict::Unsupported | Verdict::Contradicted => {
-            let doubt = answer.doubts.iter().find(|doubt| doubt.claim == number);
-            let reason = doubt.map(|doubt| format!(" ({})", doubt.reason)).unwrap_or_default();
-            let advice = format!(
-                "The sources do not bear this out{reason}. State what they say, or drop the claim."
-            );
-            return Outcome::Fails(finding("citations", claim.section, &claim.text, &advice));
-        }
+) -> Ruling {
+    let verdict = answer.verdicts[&name(number)];
+    let mut ruling = bare(claim, verdict);
+    let notes = match verdict {
+        Verdict::Supported => &answer.found,
+        Verdict::Unsupported | Verdict::Contradicted => &answer.doubts,
+        _ => return ruling,
+    };
+    let notes = notes.iter().filter(|note| note.claim == number);
+    let shown = notes.clone().map(|it| it.passage).find(|&n| materials.passage(n).is_some());
+    let missing = missing(claim, derived, materials);
+    if verdict.fails() {
+        let reasons: Vec<_> = notes.clone().map(|it| &*it.reason).collect();
+        ruling.reason = text::one_line(&reasons.join(" "), 500);
+        ruling.wrong = notes.map(|it| text::one_line(&it.words, 200)).chain(missing).collect();
+    } else if !missing.is_empty() {
+        return unfounded(claim, missing);
     }
-    // The judge vouches for units, counts and spans of time. Rules still want each statistic's
-    // number in what is cited or derived, and each date and quotation in the material.
+    if shown.is_some() && (verdict.fails() || claim.cites.is_empty()) {
+        ruling.passages = Vec::from_iter(shown);
+    } else if claim.cites.is_empty() && verdict != Verdict::Unsupported {
+        (ruling.passages, ruling.given) = (Vec::from_iter(claim.nearest), claim.given.clone());
+    }
+    ruling
+}
+
+/// The judge vouches for units, counts and spans of time. Rules still want each statistic's number
+/// in what is cited or derived, and each date and quotation in the material.
+fn missing(claim: &Sentence, derived: &[&str], materials: &Materials) -> Vec<String> {
+    if claim.loose.is_empty() {
+        return Vec::new();
+    }
     let all = materials.all_texts();
     let cited = claim
         .cites
@@ -123,8 +178,7 @@ fn outcome(
     let others =
         facts::check(&claim.text, &all).into_iter().filter(|it| !matches!(it, Fault::Figure(_)));
     missing.extend(named(others.collect()));
-    let unfounded = claim.loose.iter().find(|stated| missing.contains(stated));
-    unfounded.map_or(Outcome::Holds, |stated| Outcome::Fails(claim.unfounded(stated)))
+    claim.loose.iter().filter(|stated| missing.contains(stated)).cloned().collect()
 }
 
 fn name(number: usize) -> String {
@@ -132,40 +186,43 @@ fn name(number: usize) -> String {
 }
 
 /// One required key for each claim, which every provider's strict mode can enforce.
-fn form(claims: &[OpenClaim]) -> Form<Answer> {
-    let list = |properties: serde_json::Value| json!({"type": "array", "items": {"type": "object", "properties": properties}});
-    let (string, operations) = (json!({"type": "string"}), arithmetic::Operation::ALL);
+fn form(claims: &[Sentence]) -> Form<Answer> {
+    let list = |properties: Value| json!({"type": "array", "items": {"type": "object", "properties": properties}});
+    let (string, integer) = (json!({"type": "string"}), json!({"type": "integer"}));
     let mut properties = json!({
-        "workings": list(json!({"operation": {"type": "string", "enum": operations}, "operands": {"type": "array", "items": string}, "result": string})),
-        "doubts": list(json!({"claim": {"type": "integer"}, "reason": string})),
+        "workings": list(json!({"operation": {"type": "string", "enum": arithmetic::Operation::ALL}, "operands": {"type": "array", "items": string}, "result": string})),
+        "doubts": list(json!({"claim": integer, "words": string, "passage": integer, "reason": string})),
+        "found": list(json!({"claim": integer, "passage": integer})),
     });
     let names: Vec<_> = (1..=claims.len()).map(name).collect();
     for name in &names {
-        properties[name] = json!({"type": "string", "enum": ["supported", "unsupported", "contradicted", "needs_no_source"]});
+        properties[name] = json!({"type": "string", "enum": CHOICES});
     }
     let loose: usize = claims.iter().map(|claim| claim.loose.len()).sum();
     let schema = json!({"type": "object", "properties": properties, "required": names});
-    Form::with_schema(schema, (600 + 30 * claims.len() + 100 * loose) as u32)
+    Form::with_schema(schema, (800 + 60 * claims.len() + 100 * loose) as u32)
         .usable_if(move |answer: &Answer| {
-            names.iter().all(|name| answer.verdicts.contains_key(name))
+            names
+                .iter()
+                .all(|name| answer.verdicts.get(name).is_some_and(|it| CHOICES.contains(it)))
         })
-        .elaborating(&["workings", "doubts"])
+        .elaborating(&["workings", "doubts", "found"])
 }
 
 /// Runs of claims that fit one prompt with their passages.
 fn batches<'a>(
-    mut claims: &'a [OpenClaim],
+    mut claims: &'a [Sentence],
     materials: &Materials,
     most: usize,
     room: u32,
-) -> Vec<&'a [OpenClaim]> {
+) -> Vec<&'a [Sentence]> {
     let mut batches = Vec::new();
     while !claims.is_empty() {
         let (mut passages, mut own, mut shown) = (0, 0, std::collections::HashSet::new());
-        let fits = |claim: &&OpenClaim| {
-            let unseen = claim.cites.iter().filter(|&&number| shown.insert(number));
+        let fits = |claim: &&Sentence| {
+            let unseen = passages_of(claim).filter(|&number| shown.insert(number));
             passages += unseen
-                .filter_map(|&number| materials.passage(number))
+                .filter_map(|number| materials.passage(number))
                 .map(material::tokens)
                 .sum::<u32>();
             own += text::estimate_tokens(&claim.text);

@@ -11,7 +11,7 @@ use inkloop_core::{
     flow::Failure,
     rubric, text,
 };
-use inkloop_proto::{Article, JobState};
+use inkloop_proto::{Article, JobState, Titles};
 use inkloop_style::Check;
 use prost::Message;
 use schemars::JsonSchema;
@@ -40,10 +40,10 @@ pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
         && !step.state.trial
         && article.words > 0
     {
-        let room = step.text_room(Role::Write).min(step.room(Role::Write));
-        let shown = text::abridge(&article::unmarked(&article), room);
-        let prompt = Prompt::new("format", json!({"text": shown}));
-        let mut offered: Offered = step.answer(Role::Write, prompt, Form::new(400)).await?;
+        let mut offered = match step.state.titles.clone() {
+            Some(offered) => offered,
+            None => ask(step, &article).await?,
+        };
         for expected in step.guidance().await?.1.expected.iter().filter(|it| it.may_mend) {
             offered
                 .titles
@@ -60,8 +60,16 @@ pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
     Ok(Signal::Ok)
 }
 
+async fn ask(step: &mut Step, article: &Article) -> Result<Titles, Failure> {
+    let room = step.text_room(Role::Write).min(step.room(Role::Write));
+    let shown = text::abridge(&article::unmarked(article), room);
+    let prompt = Prompt::new("format", json!({"text": shown}));
+    let Offered { titles, digest } = step.answer(Role::Write, prompt, Form::new(400)).await?;
+    Ok(Titles { titles, digest })
+}
+
 /// These lines come after the gates, so one that would fail a gate is left out.
-fn adopt(article: &mut Article, offered: Offered, is_titled: bool, state: &JobState) {
+fn adopt(article: &mut Article, offered: Titles, is_titled: bool, state: &JobState) {
     let plain = text::plain(&article.body);
     let is_fit = |line: &String| {
         !line.is_empty()
@@ -113,7 +121,7 @@ mod tests {
             .into();
         adopt(
             &mut article,
-            Offered { titles, digest: "See https://made.up now.".into() },
+            Titles { titles, digest: "See https://made.up now.".into() },
             true,
             &state,
         );

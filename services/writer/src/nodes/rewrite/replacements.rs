@@ -15,7 +15,7 @@ use inkloop_core::{
         blocks::{Kind, blocks},
     },
 };
-use inkloop_proto::Draft;
+use inkloop_proto::{Draft, Titles};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -38,6 +38,11 @@ struct Answer {
     edits: Vec<Replacement>,
     #[serde(default)]
     bolder: Vec<Replacement>,
+    #[serde(default)]
+    #[schemars(length(min = 3, max = 3))]
+    titles: Vec<String>,
+    #[serde(default)]
+    digest: String,
 }
 
 /// What an editor's instruction asks of the length.
@@ -88,9 +93,12 @@ pub(super) async fn candidates(
     let (written, range) =
         (text::count_words(&markdown), step.sized_brief().and_then(brief::length_range));
     let shown = (1..).zip(&paragraphs).filter(|(_, it)| it.is_open);
+    let is_excerpt = paragraphs.iter().any(|it| !it.is_open);
+    let wants_titles = !is_excerpt && step.intent().is_published() && !step.state.trial;
     let values = json!({
         "paragraphs": Vec::from_iter(shown.map(|(n, it)| json!({"n": n, "text": it.text, "words": text::count_words(&it.text)}))),
-        "is_excerpt": paragraphs.iter().any(|it| !it.is_open),
+        "is_excerpt": is_excerpt,
+        "wants_titles": wants_titles,
         "text": text::abridge(&markdown, step.text_room(Role::Write)),
         "findings": task.findings,
         "instruction": task.instruction,
@@ -101,12 +109,18 @@ pub(super) async fn candidates(
     });
     let focus = marks::claims(&markdown).into_iter().flat_map(|claim| claim.cites).collect();
     let known = paragraphs.clone();
-    let form = Form::<Answer>::new(1500 + 4 * written.min(step.part_words()))
+    let form = Form::<Answer>::new(1900 + 4 * written.min(step.part_words()))
         .usable_if(move |answer| apply(&known, &answer.edits).is_some())
         .without(if task.instruction.is_some() { &[] } else { &["length", "words"] })
+        .without(if wants_titles { &[] } else { &["titles", "digest"] })
         .without(if edits.contains(&Edit::Bold) { &[] } else { &["bolder"] });
     let mut answer =
         step.answer(Role::Write, Prompt { name: "rewrite", values, focus }, form).await?;
+    let (titles, digest) = (std::mem::take(&mut answer.titles), std::mem::take(&mut answer.digest));
+    step.state.titles = (wants_titles && !titles.is_empty()).then(|| Titles {
+        titles: titles.iter().take(6).map(|title| text::one_line(title, 200)).collect(),
+        digest: text::one_line(&digest, 400),
+    });
 
     if let Some(brief) = step.state.brief.as_mut().filter(|_| task.instruction.is_some()) {
         let stated =
