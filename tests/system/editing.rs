@@ -16,7 +16,7 @@ async fn edited(liked: &'static str, args: &[&str]) -> (World, Value) {
         "rewrite" => {
             let edit = replacement(call, "hereby announce", "can say");
             let bolder = json!({"paragraph": edit["paragraph"], "action": "replace_words", "old": "can say", "new": "happily report"});
-            Reply::text(json!({"edits": [edit], "bolder": [bolder]}))
+            call.answering(json!({"edits": [edit], "bolder": [bolder]}))
         }
         _ => Reply::Usual,
     });

@@ -109,7 +109,9 @@ pub(super) async fn candidates(
     });
     let focus = marks::claims(&markdown).into_iter().flat_map(|claim| claim.cites).collect();
     let known = paragraphs.clone();
-    let form = Form::<Answer>::new(1900 + 4 * written.min(step.part_words()))
+    let mut form = Form::<Answer>::new(1900 + 4 * written.min(step.part_words()));
+    form.schema["required"] = json!(["edits", "titles", "digest"]);
+    let form = form
         .usable_if(move |answer| apply(&known, &answer.edits).is_some())
         .without(if task.instruction.is_some() { &[] } else { &["length", "words"] })
         .without(if wants_titles { &[] } else { &["titles", "digest"] })
