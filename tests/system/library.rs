@@ -45,6 +45,38 @@ async fn adding_a_folder_again_replaces_what_changed_and_every_job_searches_it()
 }
 
 #[tokio::test]
+async fn adding_a_folder_again_drops_only_what_was_deleted_from_it() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    for name in ["a/docs/1.md", "a/docs/2.md", "a/docs/3.md", "a/docs/in/4.md", "b/docs/5.md"] {
+        world.file(name, NOTES);
+    }
+    world.file("docs-old/6.md", NOTES);
+    let names = async || column(&world.json(&["library", "list"]).await, "/name").join(" ");
+    for folder in ["a/docs", "b/docs", "docs-old"] {
+        world.json(&["library", "add", folder]).await;
+    }
+    assert_eq!(names().await, "docs-old/6.md docs/1.md docs/2.md docs/3.md docs/5.md docs/in/4.md");
+
+    std::fs::remove_dir_all(world.path("a/docs/in")).unwrap();
+    let again = world.json(&["library", "add", "a/docs"]).await;
+    assert_eq!(column(&again, "/change"), ["removed", "unchanged", "unchanged", "unchanged"]);
+    assert_eq!(again[0]["document"]["name"], "docs/in/4.md");
+
+    // Moved, and with a file that can no longer be read.
+    std::fs::rename(world.path("a"), world.path("c")).unwrap();
+    std::fs::remove_file(world.path("c/docs/3.md")).unwrap();
+    world.file("c/docs/2.md", "");
+    world.run(&["library", "add", "c/docs"]).await.exits(2);
+    assert_eq!(names().await, "docs-old/6.md docs/1.md docs/2.md docs/5.md");
+
+    std::fs::remove_file(world.path("b/docs/5.md")).unwrap();
+    world.json(&["library", "add", "b/docs"]).await;
+    assert_eq!(names().await, "docs-old/6.md docs/1.md docs/2.md");
+    world.run(&["library", "add", "b/docs"]).await.exits(2);
+}
+
+#[tokio::test]
 async fn an_earlier_jobs_material_is_reused_with_its_date() {
     let world = world().await;
     let _up = world.up(&[]).await;

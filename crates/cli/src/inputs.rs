@@ -109,8 +109,16 @@ pub fn article(path: &Path) -> Result<String> {
 }
 
 pub fn extract(name: &str, content: &[u8]) -> Result<String> {
-    let document = inkloop_documents::extract(name, None, content);
-    Ok(document.map_err(|error| Exit::usage(format!("{name}: {error}")))?.text)
+    let document = inkloop_documents::extract(name, None, content)
+        .map_err(|error| Exit::usage(format!("{name}: {error}")))?;
+    warn_of_blank_pages(name, &document.blank_pages);
+    Ok(document.text)
+}
+
+pub fn warn_of_blank_pages(name: &str, pages: &[u32]) {
+    if let Some(note) = inkloop_documents::blank_pages_note(pages) {
+        crate::output::warn(format_args!("{name}: {note}"));
+    }
 }
 
 pub fn budget(limits: &Limits) -> Result<Budget> {

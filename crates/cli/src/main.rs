@@ -6,6 +6,7 @@ mod commands;
 mod exit;
 mod host;
 mod inputs;
+mod listing;
 mod output;
 mod settings;
 

@@ -32,7 +32,10 @@ impl DocumentError {
     }
 
     pub(crate) fn binary() -> Self {
-        Self::new("the file is binary, not text", "save it as UTF-8 text, PDF or DOCX")
+        Self::new(
+            "the file is binary, or UTF-16 without a byte-order mark",
+            "save it as UTF-8 text, PDF or DOCX",
+        )
     }
 
     pub(crate) fn damaged(format: &str) -> Self {

@@ -3,11 +3,11 @@
 //! Everything here is synchronous and does no I/O. A large file takes seconds of CPU, so async
 //! callers run [`extract`] on a blocking thread.
 
+mod characters;
 mod citable;
-mod decode;
+mod encoding;
 mod error;
 mod extract;
-mod instructions;
 mod passages;
 mod rank;
 mod relevance;
@@ -16,11 +16,11 @@ mod sentences;
 mod terms;
 mod units;
 
+pub use characters::clean;
 pub use citable::{citable, readable};
-pub use decode::{clean, decode};
+pub use encoding::decode;
 pub use error::DocumentError;
-pub use extract::{Document, extract, is_supported};
-pub use instructions::without_instructions;
+pub use extract::{Document, FORMATS, blank_pages_note, extract, is_supported};
 pub use passages::{Passage, passages};
 pub use rank::{KeywordIndex, fuse};
 pub use relevance::{is_on_subject, is_relevant, topic};

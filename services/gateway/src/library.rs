@@ -49,10 +49,12 @@ impl LibraryService for Gateway {
                     title,
                     blob_owner: blob_owner.clone(),
                     blob,
+                    folder_id: text::one_line(&request.folder_id, 64),
                 })
                 .await;
             gateway.store().delete_blobs(&workspace, &blob_owner).await.or_status()?;
-            reply
+            let blank_pages = document.blank_pages;
+            Ok(reply?.map(|added| proto::AddDocumentResponse { blank_pages, ..added }))
         });
         indexing.await.map_err(|error| tonic::Status::internal(error.to_string()))?
     }

@@ -43,14 +43,15 @@ pub async fn read_sources(sources: Vec<Source>) -> Result<(Vec<StoredSource>, Ve
                 texts.push(whole);
             }
             let name = text::one_line(&url, NAME_CHARACTERS);
-            stored.push(StoredSource { name, url, blob, title: String::new() });
+            stored.push(StoredSource { name, url, blob, ..StoredSource::default() });
             continue;
         }
         let name = name(&source.name)?;
-        let Document { title, text } = extract(&name, source.content).await?;
+        let Document { title, text, blank_pages } = extract(&name, source.content).await?;
         stored.push(StoredSource {
             name,
             title: title.unwrap_or_default(),
+            blank_pages,
             blob: inkloop_store::hash(text.as_bytes()),
             url: String::new(),
         });

@@ -24,19 +24,20 @@ impl Memory {
         &self,
         request: proto::IndexDocument,
     ) -> Result<proto::AddDocumentResponse> {
-        let proto::IndexDocument { workspace, name, title, blob_owner, blob } = request;
+        let proto::IndexDocument { workspace, name, title, blob_owner, blob, folder_id } = request;
         let known: Option<(bool, i32, String)> = sqlx::query_as(
-            "SELECT hash = $3, passages, read_on FROM documents WHERE workspace = $1 AND name = $2",
+            "UPDATE documents SET folder_id = $4 WHERE workspace = $1 AND name = $2 RETURNING hash = $3, passages, read_on",
         )
         .bind(&workspace)
         .bind(&name)
         .bind(&blob)
+        .bind(&folder_id)
         .fetch_optional(self.store.pool())
         .await?;
         if let Some((true, passages, date)) = known {
             return Ok(changed(
                 "unchanged",
-                Document { name, title, passages: passages as u32, date },
+                Document { name, title, passages: passages as u32, date, folder_id },
             ));
         }
 
@@ -53,7 +54,7 @@ impl Memory {
         // The old version stays searchable until the new one is whole.
         let mut transaction = self.store.pool().begin().await?;
         let id: i64 = sqlx::query_scalar(
-            "INSERT INTO documents (workspace, name, title, hash, passages, read_on) VALUES ($1, $2, $3, $4, $5, $6)
+            "INSERT INTO documents (workspace, name, title, hash, passages, read_on, folder_id) VALUES ($1, $2, $3, $4, $5, $6, $7)
              ON CONFLICT (workspace, name) DO UPDATE SET title = $3, hash = $4, passages = $5, read_on = $6 RETURNING id",
         )
         .bind(&workspace)
@@ -62,6 +63,7 @@ impl Memory {
         .bind(&blob)
         .bind(passages.len() as i32)
         .bind(&whole.date)
+        .bind(&folder_id)
         .fetch_one(&mut *transaction)
         .await?;
         let old = sqlx::query_scalar("SELECT id FROM passages WHERE document_id = $1").bind(id);
@@ -76,7 +78,8 @@ impl Memory {
         )
         .await?;
         transaction.commit().await?;
-        let document = Document { name, title, passages: passages.len() as u32, date: whole.date };
+        let document =
+            Document { name, title, passages: passages.len() as u32, date: whole.date, folder_id };
         Ok(changed(if known.is_some() { "replaced" } else { "added" }, document))
     }
 
@@ -84,19 +87,20 @@ impl Memory {
         &self,
         request: proto::ListDocumentsRequest,
     ) -> Result<proto::ListDocumentsResponse> {
-        let rows: Vec<(String, String, i32, String)> =
-            sqlx::query_as("SELECT name, title, passages, read_on FROM documents WHERE workspace = $1 AND name > $2 ORDER BY name LIMIT $3")
+        let rows: Vec<(String, String, i32, String, String)> =
+            sqlx::query_as("SELECT name, title, passages, read_on, folder_id FROM documents WHERE workspace = $1 AND name > $2 ORDER BY name LIMIT $3")
                 .bind(&request.workspace)
                 .bind(&request.page_token)
                 .bind(PAGE as i64)
                 .fetch_all(self.store.pool())
                 .await?;
         let next_page_token = rows.get(PAGE - 1).map(|last| last.0.clone()).unwrap_or_default();
-        let documents = rows.into_iter().map(|(name, title, passages, date)| Document {
+        let documents = rows.into_iter().map(|(name, title, passages, date, folder_id)| Document {
             name,
             title,
             passages: passages as u32,
             date,
+            folder_id,
         });
         Ok(proto::ListDocumentsResponse { documents: documents.collect(), next_page_token })
     }
@@ -223,5 +227,9 @@ pub async fn remove_passages(
 }
 
 fn changed(change: &str, document: Document) -> proto::AddDocumentResponse {
-    proto::AddDocumentResponse { document: Some(document), change: change.into() }
+    proto::AddDocumentResponse {
+        document: Some(document),
+        change: change.into(),
+        blank_pages: Vec::new(),
+    }
 }

@@ -29,6 +29,8 @@ pub struct Text {
     pub title: String,
     pub body: String,
     pub date: String,
+    #[serde(default)]
+    pub blank_pages: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -156,6 +158,7 @@ impl Research {
             title: source.title.clone(),
             body,
             date: clock::today(),
+            blank_pages: source.blank_pages.clone(),
         })
     }
 
@@ -174,6 +177,7 @@ impl Research {
             title: hit.title,
             body: hit.text.unwrap_or(hit.snippet),
             date,
+            blank_pages: Vec::new(),
         }
     }
 
@@ -200,6 +204,7 @@ impl Research {
             title: document.title.unwrap_or_default(),
             body: document.text,
             date: clock::today(),
+            blank_pages: document.blank_pages,
         };
         cache.put(&page_key(url), &text).await?;
         Ok(text)

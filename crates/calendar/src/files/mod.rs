@@ -27,7 +27,12 @@ pub fn read(name: &str, content: &[u8]) -> Result<Found, Problem> {
         let cause = "the file is in an old Office format, or has a password";
         return Err(refuse(cause, "save it as XLSX or CSV without one"));
     }
-    let text = decode(content).map_err(|_| refuse("the file is not a calendar", SAVE_AS))?;
+    if content.starts_with(b"%PDF-") {
+        return Err(refuse("the file is not a calendar", SAVE_AS));
+    }
+    let text = decode(content).map_err(|_| {
+        refuse("the file is not a calendar, or is UTF-16 without a byte-order mark", SAVE_AS)
+    })?;
     if text.trim().is_empty() {
         return Err(refuse("the file is empty", "check that it was saved with its rows"));
     }

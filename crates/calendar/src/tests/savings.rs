@@ -95,7 +95,7 @@ fn savings() -> Vec<(&'static str, Vec<u8>)> {
     let others = [
         ("GB18030", encoding_rs::GB18030.encode(&delimited(&in_chinese, ",")).0.into_owned()),
         ("UTF-16LE", utf16(&format!("\u{FEFF}{}", delimited(&english, "\t")), u16::to_le_bytes)),
-        ("UTF-16BE", utf16(EXAMPLE, u16::to_be_bytes)),
+        ("UTF-16BE", utf16(&format!("\u{FEFF}{EXAMPLE}"), u16::to_be_bytes)),
         ("XLSX", workbook(true)),
         ("XLSX of text", workbook(false)),
     ];

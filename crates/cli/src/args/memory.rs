@@ -4,7 +4,7 @@ use clap::{Args, Subcommand, ValueEnum};
 
 #[derive(Subcommand)]
 pub enum Library {
-    /// Add files and folders; adding again replaces what has changed
+    /// Add files and folders; adding again replaces what has changed and drops what was deleted
     Add {
         #[arg(required = true)]
         paths: Vec<PathBuf>,

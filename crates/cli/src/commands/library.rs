@@ -1,16 +1,18 @@
 //! `library`.
 
-use std::path::{Path, PathBuf};
+use std::{collections::HashSet, path::PathBuf};
 
-use inkloop_core::Service;
+use inkloop_core::{Service, text};
 use inkloop_proto::{self as proto, library_service_client::LibraryServiceClient};
-use walkdir::WalkDir;
+use tonic::Code;
 
 use crate::{
     args::Library,
     client::Session,
     exit::{Exit, Result},
-    inputs, output,
+    inputs,
+    listing::Listing,
+    output,
 };
 
 const MOST_FILES: usize = 10_000;
@@ -21,16 +23,7 @@ pub async fn run(command: Library, session: &Session<'_>, json: bool) -> Result 
     match command {
         Library::Add { paths } => return add(session, &paths, json).await,
         Library::List => {
-            let (mut request, mut documents) =
-                (proto::ListDocumentsRequest { workspace, page_token: String::new() }, Vec::new());
-            loop {
-                let page = client.list_documents(request.clone()).await?.into_inner();
-                documents.extend(page.documents);
-                request.page_token = page.next_page_token;
-                if request.page_token.is_empty() {
-                    break;
-                }
-            }
+            let documents = documents(session).await?;
             let row = |document: &proto::Document| {
                 [
                     document.name.clone(),
@@ -54,7 +47,7 @@ pub async fn run(command: Library, session: &Session<'_>, json: bool) -> Result 
                 .into_inner()
                 .passages;
             let row = |passage: &proto::Passage| {
-                [passage.source.clone(), inkloop_core::text::one_line(&passage.text, 1000)]
+                [passage.source.clone(), text::one_line(&passage.text, 1000)]
             };
             output::list(
                 json,
@@ -79,94 +72,100 @@ pub async fn run(command: Library, session: &Session<'_>, json: bool) -> Result 
     Ok(())
 }
 
+async fn documents(session: &Session<'_>) -> Result<Vec<proto::Document>> {
+    let mut client = LibraryServiceClient::new(session.api());
+    let (mut documents, mut page_token) = (Vec::new(), String::new());
+    loop {
+        let request =
+            proto::ListDocumentsRequest { workspace: session.workspace.clone(), page_token };
+        let page = client.list_documents(request).await?.into_inner();
+        documents.extend(page.documents);
+        page_token = page.next_page_token;
+        if page_token.is_empty() {
+            return Ok(documents);
+        }
+    }
+}
+
 /// A file that cannot be read is named and passed over, so that the rest of its folder goes in.
 async fn add(session: &Session<'_>, paths: &[PathBuf], json: bool) -> Result {
-    let mut files = Vec::new();
-    for path in paths {
-        files.extend(files_under(path)?);
-    }
-    if files.len() > MOST_FILES {
+    let listings = paths.iter().map(|path| Listing::of(path)).collect::<Result<Vec<_>>>()?;
+    if listings.iter().map(|listing| listing.files.len()).sum::<usize>() > MOST_FILES {
         return Err(Exit::usage(format!(
             "that is over {MOST_FILES} files; add its folders one at a time"
         )));
     }
+    let deleted = deleted(session, &listings).await?;
     session.prepare_models(&[Service::Memory]).await?;
 
     let mut client = LibraryServiceClient::new(session.api());
-    let (mut added, mut refused) = (Vec::new(), 0);
-    for (name, path) in files {
-        let request = inputs::file(&path).map(|content| proto::AddDocumentRequest {
-            workspace: session.workspace.clone(),
-            name: name.clone(),
-            content,
-        });
-        let reply = match request {
-            Ok(request) => match client.add_document(request).await {
-                Err(status) if status.code() != tonic::Code::InvalidArgument => {
-                    return Err(status.into());
+    let (mut changes, mut refused) = (Vec::new(), 0);
+    let mut report = |name: &str, reply: proto::AddDocumentResponse| {
+        let name = text::one_line(name, 255);
+        if !json {
+            output::line(format_args!("{:<9} {name}", reply.change));
+        }
+        inputs::warn_of_blank_pages(&name, &reply.blank_pages);
+        changes.push(reply);
+    };
+    for document in deleted {
+        let (workspace, name) = (session.workspace.clone(), document.name.clone());
+        let request = proto::RemoveDocumentsRequest { workspace, name: name.clone() };
+        match client.remove_documents(request).await {
+            Err(status) if status.code() != Code::NotFound => return Err(status.into()),
+            _ => {}
+        }
+        let (document, change) = (Some(document), "removed".into());
+        report(&name, proto::AddDocumentResponse { document, change, blank_pages: Vec::new() });
+    }
+    for listing in &listings {
+        for (name, path) in &listing.files {
+            let request = inputs::file(path).map(|content| proto::AddDocumentRequest {
+                workspace: session.workspace.clone(),
+                name: name.clone(),
+                content,
+                folder_id: listing.folder_id(),
+            });
+            let reply = match request {
+                Ok(request) => match client.add_document(request).await {
+                    Err(status) if status.code() != Code::InvalidArgument => {
+                        return Err(status.into());
+                    }
+                    reply => reply.map_err(Exit::from),
+                },
+                Err(unreadable) => Err(unreadable),
+            };
+            match reply {
+                Ok(reply) => report(name, reply.into_inner()),
+                Err(error) => {
+                    refused += 1;
+                    output::note(format_args!("error: {}", error.message));
                 }
-                reply => reply.map_err(Exit::from),
-            },
-            Err(unreadable) => Err(unreadable),
-        };
-        match reply {
-            Ok(reply) if json => added.push(reply.into_inner()),
-            Ok(reply) => output::line(format_args!(
-                "{:<9} {}",
-                reply.get_ref().change,
-                inkloop_core::text::one_line(&name, 255)
-            )),
-            Err(error) => {
-                refused += 1;
-                output::note(format_args!("error: {}", error.message));
             }
         }
     }
     if json {
-        output::json(&added);
+        output::json(&changes);
     }
     if refused > 0 { Err(Exit::silent(Exit::USAGE)) } else { Ok(()) }
 }
 
-/// Each file with its name in the library: `folder/inner/file.md`, wherever the folder lies.
-pub(super) fn files_under(path: &Path) -> Result<Vec<(String, PathBuf)>> {
-    if !path.is_dir() {
-        return Ok(vec![(inputs::file_name(path), path.to_owned())]);
-    }
-    let unreadable = |error: &dyn std::fmt::Display| {
-        Exit::usage(format!("{} cannot be read ({error}); check its permissions", path.display()))
-    };
-    let root = path.canonicalize().map_err(|error| unreadable(&error))?;
-    // Hidden files, and the lock files that Word leaves beside an open document.
-    let is_visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with(['.', '~'])
-    };
-    let (mut files, mut skipped) = (Vec::new(), 0);
-    for entry in WalkDir::new(&root).sort_by_file_name().into_iter().filter_entry(is_visible) {
-        let file = entry.map_err(|error| unreadable(&error))?.into_path();
-        let name = file
-            .strip_prefix(root.parent().unwrap_or(&root))
-            .unwrap_or(&file)
-            .to_string_lossy()
-            .into_owned();
-        match (file.is_file(), inkloop_documents::is_supported(&name)) {
-            (true, true) => files.push((name, file)),
-            (true, false) => skipped += 1,
-            (false, _) => {}
+/// The documents that came from these folders and are no longer in any of them.
+async fn deleted(session: &Session<'_>, listings: &[Listing]) -> Result<Vec<proto::Document>> {
+    let (stored, mut deleted) = (documents(session).await?, Vec::new());
+    let listed: HashSet<_> = listings.iter().flat_map(Listing::stored_names).collect();
+    for listing in listings {
+        let (own, others) = listing.missing(&stored);
+        if own.is_empty() {
+            listing.require_files()?;
         }
+        if let Some(other) = others.iter().find(|other| !listed.contains(&other.name)) {
+            output::warn(format_args!(
+                "keeping {} and any others that came from another folder of that name; `inkloop library remove` drops them",
+                other.name
+            ));
+        }
+        deleted.extend(own.into_iter().filter(|it| !listed.contains(&it.name)).cloned());
     }
-    let kinds = "Markdown, text, HTML, PDF, DOCX or CSV";
-    if files.is_empty() {
-        return Err(Exit::usage(format!(
-            "{} holds no {kinds} file; name another folder",
-            path.display()
-        )));
-    }
-    if skipped > 0 {
-        output::warn(format_args!(
-            "{}: passing over {skipped} files that are not {kinds}",
-            path.display()
-        ));
-    }
-    Ok(files)
+    Ok(deleted)
 }

@@ -5,12 +5,13 @@ use std::path::Path;
 use inkloop_core::brief;
 use inkloop_proto::{self as proto, MAX_MESSAGE_BYTES, Voice, VoiceArticle};
 
-use super::library::files_under;
 use crate::{
     args::{self, WhichVoice},
     client::Session,
     exit::{Exit, Result},
-    inputs, output,
+    inputs,
+    listing::Listing,
+    output,
 };
 
 pub async fn run(command: args::Voice, session: &Session<'_>, json: bool) -> Result {
@@ -81,7 +82,9 @@ fn described(voice: &Voice) -> String {
 
 fn articles(folder: &Path, channel: Option<&str>) -> Result<Vec<VoiceArticle>> {
     let (mut articles, mut bytes) = (Vec::new(), 0);
-    for (name, path) in files_under(folder)? {
+    let listing = Listing::of(folder)?;
+    listing.require_files()?;
+    for (name, path) in listing.files {
         let subfolders = Path::new(&name).parent().into_iter().flat_map(Path::iter).skip(1);
         let named = subfolders.filter_map(|folder| brief::known_channel(folder.to_str()?)).next();
         let content = match inputs::file(&path) {

@@ -31,19 +31,36 @@ pub async fn change(visit: Visit, form: Form) -> Result {
         return visit.go("/library", "removed");
     }
     // One file that cannot be read does not keep the others out.
-    let mut refused = Vec::new();
+    let (mut refused, mut blank) = (Vec::new(), Vec::new());
     for proto::Source { name, content, .. } in form.files("documents").cloned() {
-        let request = proto::AddDocumentRequest { workspace: visit.workspace(), name, content };
+        let request = proto::AddDocumentRequest {
+            workspace: visit.workspace(),
+            name: name.clone(),
+            content,
+            folder_id: String::new(),
+        };
         match visit.library().add_document(request).await {
             Err(status) if status.code() == Code::InvalidArgument => {
                 refused.push(status.message().to_owned())
             }
-            other => _ = other?,
+            other => {
+                let pages = other?.into_inner().blank_pages;
+                let pages: Vec<_> = pages.iter().map(u32::to_string).collect();
+                if !pages.is_empty() {
+                    blank.push(json!({"name": name, "pages": pages.join(", ")}));
+                }
+            }
         }
     }
-    if refused.is_empty() {
-        visit.go("/library", "saved")
-    } else {
-        Err(Problem(Code::InvalidArgument, refused))
+    if refused.is_empty() && blank.is_empty() {
+        return visit.go("/library", "saved");
     }
+    if blank.is_empty() {
+        return Err(Problem(Code::InvalidArgument, refused));
+    }
+    let request =
+        proto::ListDocumentsRequest { workspace: visit.workspace(), page_token: String::new() };
+    let mut values = json!(visit.library().list_documents(request).await?.into_inner());
+    (values["blank"], values["refused"]) = (blank.into(), refused.into());
+    visit.page("library", values)
 }

@@ -153,7 +153,9 @@ impl Playbook {
 /// Keeps untrusted text from closing the tag that it stands in, or opening another.
 fn fenced(text: Option<&str>) -> String {
     static TAG: LazyLock<regex::Regex> = LazyLock::new(|| {
-        crate::pattern(r"(?i)<( */? *(?:sources|text|notes|claims|brief|piece)|\|)")
+        crate::pattern(
+            r"(?i)[<＜﹤]([\s\p{Cf}/／\\]*(?:sources|text|notes|claims|brief|piece)|[|｜])",
+        )
     });
     TAG.replace_all(text.unwrap_or_default(), "‹$1").into_owned()
 }
@@ -204,6 +206,11 @@ mod tests {
             render("answer", "answer", json!({"brief": {"text": "x"}, "passages": [passage]}));
         assert_eq!(prompt.to_lowercase().matches("</sources>").count(), 1);
         assert!(prompt.contains("{{ 6 * 7 }}"));
+        for tag in
+            ["<\n/\tsources>", "<\u{200D}/sources>", "＜／sources＞", "<|im_end|>", "<｜User｜>"]
+        {
+            assert!(fenced(Some(tag)).starts_with('‹'), "{tag}");
+        }
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::Document;
-use crate::decode::clean;
+use crate::clean;
 use crate::{DocumentError, MAX_TEXT_BYTES};
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl Blocks {
         if self.is_empty() {
             return Err(DocumentError::empty());
         }
-        Ok(Document { title: self.title, text: self.text })
+        Ok(Document { title: self.title, text: self.text, blank_pages: Vec::new() })
     }
 
     fn push(&mut self, separator: &str, line: &str) {

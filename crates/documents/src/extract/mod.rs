@@ -10,12 +10,15 @@ mod pdf;
 mod plain;
 mod table;
 
-use crate::decode::decode_declared;
+use crate::encoding::decode_declared;
 use crate::{DocumentError, MAX_FILE_BYTES};
 use blocks::Blocks;
 
 const EXTENSIONS: [&str; 12] =
     ["md", "markdown", "mdx", "txt", "text", "html", "htm", "xhtml", "pdf", "docx", "csv", "tsv"];
+
+/// What [`extract`] reads, for messages.
+pub const FORMATS: &str = "Markdown, text, HTML, PDF, DOCX, XLSX, PPTX, CSV, SRT or VTT";
 
 const SAVE_AS_DOCX: &str = "save it as DOCX or PDF";
 const SAVE_AS_CSV: &str = "save each sheet as CSV";
@@ -28,6 +31,23 @@ pub struct Document {
     pub title: Option<String>,
     /// Plain text, with a blank line between paragraphs and headings as Markdown `#` lines.
     pub text: String,
+    /// The pages or slides that have no text, counted from 1.
+    pub blank_pages: Vec<u32>,
+}
+
+/// Tells the user which pages gave nothing, if any did.
+pub fn blank_pages_note(pages: &[u32]) -> Option<String> {
+    let range = |run: &[u32]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    let ranges: Vec<_> = pages.chunk_by(|a, b| a + 1 == *b).map(range).collect();
+    let subject = match pages {
+        [] => return None,
+        [page] => format!("page {page} has"),
+        _ => format!("pages {} have", ranges.join(", ")),
+    };
+    Some(format!("{subject} no text; to use a scan or a picture, {RUN_OCR}"))
 }
 
 /// Whether a file in a folder is worth reading, by its name. Office lock files and macOS resource
@@ -181,6 +201,13 @@ mod tests {
     fn too_much_text_is_refused_not_cut() {
         let table = format!("{},b\n{}", "a".repeat(100), "x,y\n".repeat(MAX_TEXT_BYTES / 100));
         assert_eq!(extract("a.csv", None, table.as_bytes()), Err(DocumentError::too_much_text()));
+    }
+
+    #[test]
+    fn blank_pages_are_named_in_ranges() {
+        assert_eq!(blank_pages_note(&[]), None);
+        assert!(blank_pages_note(&[2]).unwrap().starts_with("page 2 has no text"));
+        assert!(blank_pages_note(&[2, 5, 6, 7]).unwrap().starts_with("pages 2, 5-7 have no text"));
     }
 
     #[test]

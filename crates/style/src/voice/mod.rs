@@ -57,7 +57,7 @@ pub fn learn(articles: &[Piece], channel: &str, lang: &str) -> Voice {
 
 fn opening(piece: &Piece) -> Option<String> {
     let paragraphs = piece.paragraphs().take(8).map(|block| text::prose(&block.markdown));
-    let whole = inkloop_documents::without_instructions(&paragraphs.collect::<Vec<_>>().join("\n"));
+    let whole = paragraphs.collect::<Vec<_>>().join("\n");
     let opening = text::whole_sentences(text::head(&whole, EXEMPLAR_TOKENS)).trim();
     (!opening.is_empty()).then(|| opening.to_owned())
 }

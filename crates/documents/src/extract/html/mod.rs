@@ -34,9 +34,11 @@ static CHARSET: LazyLock<bytes::Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn declared_encoding(content_type: &str, bytes: &[u8]) -> Option<&'static Encoding> {
-    [content_type.as_bytes(), &bytes[..bytes.len().min(4096)]]
+    // The page first, since servers name Latin-1 by default, whatever they send.
+    [&bytes[..bytes.len().min(4096)], content_type.as_bytes()]
         .into_iter()
         .find_map(|place| Encoding::for_label(&CHARSET.captures(place)?[1]))
+        .map(Encoding::output_encoding)
 }
 
 pub(super) fn is_page(text: &str) -> bool {

@@ -5,7 +5,6 @@ use inkloop_bus::{
     calls::{Form, Prompt},
 };
 use inkloop_core::{Role, Signal, article::material, flow::Failure, text};
-use inkloop_documents::without_instructions;
 use inkloop_proto::{Note, Passage};
 use prost::Message;
 use schemars::JsonSchema;
@@ -85,7 +84,7 @@ fn notes(digest: Digest, part: &[(u32, &Passage)], mut share: u32) -> Vec<Note> 
     let mut notes = Vec::new();
     for Noted { text, mut passages } in digest.notes {
         passages.retain(|number| part.iter().any(|(n, _)| n == number));
-        let text = text::one_line(&without_instructions(&text), usize::MAX);
+        let text = text::one_line(&text, usize::MAX);
         let note = Note { text, passages };
         let tokens = material::note_tokens(&note);
         if !note.text.is_empty() && (tokens <= share || notes.is_empty()) {

@@ -51,6 +51,12 @@ impl Research {
             }
         }
 
+        for text in &texts {
+            if let Some(note) = inkloop_documents::blank_pages_note(&text.blank_pages) {
+                step.degrade(format!("gather: in {}, {note}", text.source));
+            }
+        }
+
         let own = cut(step, texts, Origin::Supplied).await?;
         evidence.passages.extend(digestible(step, own, &queries));
         let web = cut(step, found, Origin::Web).await?;
