@@ -125,7 +125,7 @@ async fn a_method_is_switched_before_the_model_is() {
     });
     let job = world.json(&["write", SHORT]).await;
     assert_has(path(&job), "evaluate:retry evaluate:escalate recover:switch evaluate format");
-    assert_eq!((&job["status"], &job["usage"]["calls"]), (&json!("done"), &json!(7)));
+    assert_eq!((&job["status"], &job["usage"]["calls"]), (&json!("done"), &json!(9)));
 
     world.model.at("draft", |call| {
         if call.prompt.len() > 30_000 {

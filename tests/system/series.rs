@@ -14,7 +14,12 @@ async fn parts_run_in_order_and_each_knows_the_goal_and_the_parts_before() {
     for brief in briefs {
         world.submit(&[brief, "--series", "Home brew"]).await;
     }
-    world.model.at("format", |call| Reply::text(json!({"titles": ["One", "Two", "Three"], "digest": format!("It covers {}.", ["beans", "burrs", "minerals"][call.number / 5 % 3])})));
+    world.model.at("format", |call| {
+        let subject = if call.brief().contains("grinding") { "burrs" } else { "beans" };
+        Reply::text(
+            json!({"titles": ["One", "Two", "Three"], "digest": format!("It covers {subject}.")}),
+        )
+    });
     world.run(&["jobs", "wait"]).await.exits(0);
     world.json(&["write", SHORT]).await;
 
