@@ -2,6 +2,7 @@
 
 mod access;
 mod api;
+mod approvals;
 mod bad_input;
 mod budgets;
 mod calendars;
@@ -38,6 +39,7 @@ mod schedules;
 mod series;
 mod skills;
 mod stack;
+mod stale_pages;
 mod telemetry;
 mod tls;
 mod trials;

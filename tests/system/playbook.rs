@@ -19,6 +19,8 @@ async fn every_change_is_a_version_and_so_is_its_rollback() {
     assert_eq!(apply(&world, &shown).await.exits(0).json(), json!(null));
     apply(&world, &shown.replace("rules: []", "rules: [Be brief.]")).await.exits(0);
     apply(&world, "prompts: {system.write: You are a poet.}").await.exits(0);
+    let from_an_old_copy = shown.replace("rules: []", "rules: [Be kind.]");
+    apply(&world, &from_an_old_copy).await.refuses("playbook diff 1 3");
     assert_eq!(world.json(&["write", SHORT]).await["playbook_version"], 3);
     assert_has(last_draft_prompt(&world), "Rule: Be brief.");
     assert_eq!(world.model.calls_at("draft")[0].system, "You are a poet.");

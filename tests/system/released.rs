@@ -44,15 +44,54 @@ async fn record_this_release() {
     assert_opens(&release).await;
 }
 
-async fn assert_opens(release: &Path) {
+#[tokio::test]
+async fn an_approval_that_waited_through_the_upgrade_delivers_the_text_that_was_approved() {
+    let waiting = r"UPDATE workspaces SET deliver_to_folder = true;
+        INSERT INTO feedback (id, workspace, job_id, approved, comment, is_revision, edited, metrics, suggestion, lessons) OVERRIDING SYSTEM VALUE
+        SELECT number, workspace, id, approved, '', false, edited, '{}', '', '{}'
+        FROM (SELECT * FROM jobs ORDER BY id LIMIT 1) AS job,
+             (VALUES (100, true, E'# Approved
+
+Signed off.'), (101, NULL, E'# Later
+
+Never read.')) AS given (number, approved, edited);
+        INSERT INTO deliveries (id, target, workspace, job_id, run, event)
+        SELECT 'msg_' || id || occasion, 'folder', workspace, id, 0, event
+        FROM (SELECT * FROM jobs ORDER BY id LIMIT 1) AS job, (VALUES ('_0', 'job.done'), ('_a100', 'job.approved')) AS sent (occasion, event);";
+    let cluster = restored(&Path::new(RELEASES).join("0.1.0"), waiting).await;
+    let (_services, world) = (cluster.serve_all_but(&["writer"]).await, &cluster.world);
+    cluster.until_none("SELECT count(*) FROM deliveries WHERE status = 'pending'").await;
+
+    let jobs = answer(world, "jobs list").await;
+    let job = items(&jobs).last().unwrap();
+    assert_eq!(json!([job["title"], job["verdict"], job["version"]]), json!(["Later", "", 3]));
+    assert_eq!(column(&job["deliveries"], "/status"), ["superseded", "delivered"]);
+    let folder = string(&answer(world, "workspace show").await["folder"]).to_owned();
+    let file = Path::new(&folder).join(string(&job["deliveries"][1]["detail"]));
+    assert_has(fs::read_to_string(file).unwrap(), "Signed off.");
+}
+
+/// `changes` is SQL for the release's own tables.
+async fn restored(release: &Path, changes: &str) -> Cluster {
     let world = locked_world().await;
     let home = Home::open(&world.path("servers")).unwrap();
     let postgres = Postgres::start(&home).await.unwrap();
     let url = postgres.url();
     client(&world, "pg_restore", &["--no-owner", "--dbname", &url], release.join(DUMP)).await;
+    world.file("changes.sql", changes);
+    client(
+        &world,
+        "psql",
+        &["-v", "ON_ERROR_STOP=1", "--dbname", &url, "--file"],
+        world.path("changes.sql"),
+    )
+    .await;
     postgres.stop().await;
+    Cluster::start(world).await
+}
 
-    let cluster = Cluster::start(world).await;
+async fn assert_opens(release: &Path) {
+    let cluster = restored(release, "").await;
     let (_services, world) = (cluster.serve_all_but(&["writer"]).await, &cluster.world);
     let stored: Value = serde_json::from_slice(&fs::read(release.join(ANSWERS)).unwrap()).unwrap();
     for (command, then) in stored["answers"].as_object().unwrap() {

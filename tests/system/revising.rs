@@ -38,7 +38,7 @@ async fn a_revision_changes_what_it_names_and_keeps_its_length_unless_told() {
         (&kept["feedback"][0]["learned"], &kept["verdict"]),
         (&json!(true), &json!("revised"))
     );
-    (kept["feedback"], kept["verdict"]) = (json!([]), "".into());
+    (kept["feedback"], kept["verdict"], kept["version"]) = (json!([]), "".into(), 1.into());
     assert_eq!(kept, first);
 
     let cuts = json!([{"paragraph": 2, "new": ""}, {"paragraph": 5, "new": ""}, {"paragraph": 7, "new": ""}]);

@@ -89,6 +89,8 @@ macro_rules! answer {
 pub enum Refusal {
     /// The request is at fault.
     Invalid(String),
+    /// It was made from a version that has changed since.
+    Stale(String),
     Failed(String),
 }
 
@@ -153,6 +155,7 @@ impl Bus {
             proto::AskReply { error: Some(error), invalid: true, .. } => {
                 Err(BusError::Invalid(error))
             }
+            proto::AskReply { error: Some(error), stale: true, .. } => Err(BusError::Stale(error)),
             proto::AskReply { error: Some(error), .. } => Err(BusError::Refused(error)),
             proto::AskReply { body, .. } => R::decode(&*body).map_err(garbled),
         }
@@ -185,12 +188,17 @@ impl Bus {
                     trace::answer(&message.subject, service.name(), parent.map(|it| it.as_str()));
                 let (client, answer) = (client.clone(), handle(request).instrument(span));
                 tokio::spawn(async move {
-                    let (body, error, invalid) = match answer.await.map_err(Into::into) {
-                        Ok(reply) => (reply.encode_to_vec(), None, false),
-                        Err(Refusal::Invalid(error)) => (Vec::new(), Some(error), true),
-                        Err(Refusal::Failed(error)) => (Vec::new(), Some(error), false),
+                    let refused = |why| proto::AskReply { error: Some(why), ..Default::default() };
+                    let reply = match answer.await.map_err(Into::into) {
+                        Ok(reply) => {
+                            proto::AskReply { body: reply.encode_to_vec(), ..Default::default() }
+                        }
+                        Err(Refusal::Invalid(why)) => {
+                            proto::AskReply { invalid: true, ..refused(why) }
+                        }
+                        Err(Refusal::Stale(why)) => proto::AskReply { stale: true, ..refused(why) },
+                        Err(Refusal::Failed(why)) => refused(why),
                     };
-                    let reply = proto::AskReply { body, error, invalid };
                     if let Err(error) = client.publish(reply_to, reply.encode_to_vec().into()).await
                     {
                         tracing::warn!(%error, "a reply could not be sent");

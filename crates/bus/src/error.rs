@@ -20,6 +20,9 @@ pub enum BusError {
     /// The same, when the request is at fault.
     #[error("{0}")]
     Invalid(String),
+    /// The same, when it was made from a version that has changed since.
+    #[error("{0}")]
+    Stale(String),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -35,7 +38,7 @@ impl From<BusError> for Failure {
         match error {
             BusError::Store(error) => error.into(),
             BusError::Nats(_) => Self::new(Cause::Wait(Duration::from_secs(1)), error),
-            BusError::Invalid(_) => Self::new(Cause::Permanent, error),
+            BusError::Invalid(_) | BusError::Stale(_) => Self::new(Cause::Permanent, error),
             BusError::Silent(_) | BusError::Refused(_) => Self::transient(error),
         }
     }

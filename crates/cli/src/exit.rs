@@ -53,6 +53,7 @@ impl From<tonic::Status> for Exit {
             | Code::NotFound
             | Code::AlreadyExists
             | Code::FailedPrecondition
+            | Code::Aborted
             | Code::Unauthenticated
             | Code::PermissionDenied
             | Code::OutOfRange => Self::usage(status.message()),

@@ -5,8 +5,6 @@ const POLL_MS = 1500;
 const root = document.documentElement;
 const byId = (id) => document.getElementById(id);
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
-const isEdited = () => byId("editor") !== null && byId("editor").value !== byId("editor").defaultValue;
-let isLeaving = false;
 
 function remember(name, value) {
   document.cookie = `inkloop_${name}=${encodeURIComponent(value)}; path=/; max-age=31536000; samesite=lax`;
@@ -22,6 +20,7 @@ function rememberPlace() {
 }
 
 function complain(form, problem) {
+  form.querySelector("[role=alert]")?.remove();
   const notice = document.createElement("div");
   notice.className = "notice bad";
   notice.setAttribute("role", "alert");
@@ -34,6 +33,10 @@ async function send(form, button) {
   if (form.hasAttribute("aria-busy")) return;
   if (button?.dataset.confirm && !confirm(button.dataset.confirm)) return;
   const data = new FormData(form, button);
+  // A revision starts from the text on the page.
+  if (form.id === "revision") {
+    for (const field of [byId("editor"), byId("version")]) data.set(field.name, field.value);
+  }
   const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(data);
   form.querySelector("[role=alert]")?.remove();
   form.setAttribute("aria-busy", "true");
@@ -41,7 +44,8 @@ async function send(form, button) {
     // A button named `action` hides the form's own property.
     const response = await fetch(form.getAttribute("action"), { method: "POST", body });
     if (response.redirected) {
-      isLeaving = true;
+      if (data.has("edited")) dropDraft();
+      if (form.id === "logout") forgetDrafts();
       location.assign(response.url);
       return;
     }
@@ -50,7 +54,9 @@ async function send(form, button) {
       byId("main").replaceWith(page.getElementById("main"));
       byId("main").focus();
     } else {
-      complain(form, page.getElementById("problem") ?? page.body);
+      const problem = page.getElementById("problem") ?? page.body;
+      const isCarried = problem.hasAttribute("data-stale") && form.hasAttribute("data-carry");
+      complain(isCarried ? await carryOver(form) : form, problem);
     }
   } catch {
     complain(form, null);
@@ -58,10 +64,30 @@ async function send(form, button) {
   form.removeAttribute("aria-busy");
 }
 
+// Swaps a stale form for the latest, with the user's own changes made to that.
+async function carryOver(form) {
+  const latest = parse(await (await fetch(location.href)).text()).getElementById(form.id);
+  for (const ours of form.querySelectorAll("input, textarea")) {
+    const theirs = latest.elements[ours.name];
+    if (!theirs) continue;
+    if (ours.type === "checkbox") {
+      if (ours.checked !== ours.defaultChecked) theirs.checked = ours.checked;
+    } else if (ours.matches("textarea")) {
+      const [was, is, now] = [ours.defaultValue, ours.value, theirs.value].map((it) => it.split("\n").filter(Boolean));
+      const lines = [...now.filter((it) => is.includes(it) || !was.includes(it)), ...is.filter((it) => !was.includes(it))];
+      theirs.value = [...new Set(lines)].join("\n");
+    } else if (ours.value !== ours.defaultValue) {
+      theirs.value = ours.value;
+    }
+  }
+  form.replaceWith(latest);
+  return latest;
+}
+
 let lastSeen = "";
 async function refresh() {
   const isInUse = () =>
-    isEdited() ||
+    byId("editor")?.hidden === false ||
     document.activeElement.matches("input, textarea, select") ||
     document.querySelector(":popover-open, form[aria-busy], [role=alert]") ||
     [...document.querySelectorAll("main textarea, main input")].some((it) => it.value !== it.defaultValue);
@@ -71,6 +97,8 @@ async function refresh() {
     if (html !== lastSeen && !isInUse()) {
       lastSeen = html;
       const page = parse(html);
+      // A text or a verdict never changes under its reader, who could then approve it unread.
+      if (byId("editor") && page.getElementById("version")?.value !== byId("version").value) return;
       const focusable = () => [...document.querySelectorAll("main :is(a, button, summary)")];
       const focused = focusable().indexOf(document.activeElement);
       for (const open of document.querySelectorAll("details[open][id]")) {
@@ -88,24 +116,11 @@ function swapWords(button) {
   [button.textContent, button.dataset.other] = [button.dataset.other, button.textContent];
 }
 
-function toggleEditor(button) {
-  const [editor, article] = [byId("editor"), byId("article")];
-  if (isEdited() && !confirm(`${button.textContent}?`)) return;
-  editor.value = editor.defaultValue;
-  [editor.hidden, article.hidden] = [article.hidden, editor.hidden];
-  swapWords(button);
-  editor.setSelectionRange(0, 0);
-  editor.focus();
-}
-
 // The `copy` event works over plain HTTP too, where `navigator.clipboard` is missing.
-function copy(button) {
-  const source = byId(button.dataset.copy);
-  const isHtml = source.id === "wechat";
+function copy(button, forms) {
   const fill = (event) => {
     event.preventDefault();
-    if (isHtml) event.clipboardData.setData("text/html", source.value);
-    event.clipboardData.setData("text/plain", isHtml ? byId("article").innerText : source.value);
+    for (const [type, content] of Object.entries(forms)) event.clipboardData.setData(type, content);
   };
   document.addEventListener("copy", fill);
   const isCopied = document.execCommand("copy");
@@ -118,7 +133,6 @@ function copy(button) {
       delete button.dataset.copied;
     }, 2500);
   }
-  byId("wechat-warnings")?.removeAttribute("hidden");
 }
 
 function moveInList(by) {
@@ -134,8 +148,7 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", ({ target }) => {
   for (const open of document.querySelectorAll(".dropdown[open]")) open.open = open.contains(target);
-  if (target.matches("[data-edit]")) toggleEditor(target);
-  if (target.matches("[data-copy]")) copy(target);
+  if (target.matches("[data-copy]")) copy(target, { "text/plain": byId(target.dataset.copy).value });
   if (target.matches("[data-language]")) {
     remember("language", target.dataset.language);
     location.reload();
@@ -157,10 +170,6 @@ document.addEventListener("keydown", (event) => {
     if (bound.matches("input")) bound.focus();
     else bound.click();
   }
-});
-
-addEventListener("beforeunload", (event) => {
-  if (isEdited() && !isLeaving) event.preventDefault();
 });
 
 // A page that comes back from the browser's cache must not look as if it were still sending.

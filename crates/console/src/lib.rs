@@ -7,6 +7,7 @@ mod language;
 mod pages;
 mod path;
 mod render;
+mod stale;
 mod visit;
 
 use std::sync::Arc;
@@ -35,7 +36,11 @@ const ASSETS: [(&str, &str, &str); 3] = [
         "text/css; charset=utf-8",
         concat!(include_str!("../assets/base.css"), include_str!("../assets/parts.css")),
     ),
-    ("/login/console.js", "text/javascript; charset=utf-8", include_str!("../assets/console.js")),
+    (
+        "/login/console.js",
+        "text/javascript; charset=utf-8",
+        concat!(include_str!("../assets/console.js"), include_str!("../assets/editor.js")),
+    ),
     ("/login/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 

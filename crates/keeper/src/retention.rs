@@ -21,7 +21,7 @@ impl Retention {
             let old = sqlx::query_as(
                 "SELECT j.workspace, j.id FROM endings e JOIN jobs j ON j.id = e.job_id AND j.run = e.run
                  WHERE ended_at < to_timestamp(clock_ms() / 1000) - make_interval(days => $1) AND (j.comparison OR NOT j.trial)
-                   AND NOT EXISTS (SELECT FROM deliveries WHERE job_id = j.id AND status <> 'delivered')
+                   AND NOT EXISTS (SELECT FROM deliveries WHERE job_id = j.id AND status IN ('pending', 'failed'))
                    AND (j.status <> 'needs_review' OR EXISTS (SELECT FROM verdicts WHERE job_id = j.id))
                    AND NOT EXISTS (SELECT FROM feedback WHERE job_id = j.id AND lessons IS NULL)
                  LIMIT 1000",

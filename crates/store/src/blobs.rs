@@ -101,7 +101,7 @@ impl Store {
         let sections = found
             .into_iter()
             .map(|(hash, text)| (hash, String::from_utf8_lossy(&text).into_owned()));
-        let mut given = state.brief().text.clone();
+        let (mut given, mut references) = (state.brief().text.clone(), String::new());
         if !state.notes.is_empty() {
             given += "\n\n";
             given += &self.text_blob(&state.workspace, &state.job_id, &state.notes).await?;
@@ -109,10 +109,17 @@ impl Store {
         if let Some(Revision { instruction, edited, .. }) = &state.revision {
             given = format!("{given}\n\n{instruction}\n\n");
             if !edited.is_empty() {
-                given += &self.text_blob(&state.workspace, &state.job_id, edited).await?;
+                let edited = self.text_blob(&state.workspace, &state.job_id, edited).await?;
+                references = article::reference_lists(&edited);
+                given += &edited;
             }
         }
-        Ok(Materials { sections: sections.collect(), evidence: self.evidence(state).await?, given })
+        Ok(Materials {
+            sections: sections.collect(),
+            evidence: self.evidence(state).await?,
+            given,
+            references,
+        })
     }
 
     /// The formatted article, or else what has been written so far.

@@ -1,6 +1,7 @@
 //! What editors say of jobs. It is stored before it is learned from, so that none is lost.
 
-use inkloop_proto::{Feedback, GiveFeedbackRequest};
+use inkloop_core::{article, text};
+use inkloop_proto::{Article, Feedback, GiveFeedbackRequest};
 use sqlx::{Row, postgres::PgRow};
 
 use crate::{Result, Store, outbox};
@@ -13,33 +14,65 @@ pub struct Given {
     pub suggestion: String,
 }
 
+/// A change was made from a version that is no longer the latest, which this is.
+#[derive(Debug)]
+pub struct Stale(pub u32);
+
 impl Store {
-    /// The same feedback twice in a row counts once. An approval is delivered, unless the text
-    /// went out as it stands when its job ended.
-    pub async fn record_feedback(&self, given: &Given) -> Result<()> {
+    /// Gives the job's version after it, and delivers its verdict. `own` is the job's own article.
+    /// The text as it stands is no edit, and the same feedback twice in a row counts once.
+    pub async fn record_feedback(
+        &self,
+        given: &Given,
+        own: &Article,
+    ) -> Result<std::result::Result<u32, Stale>> {
         let Given { request, is_revision, suggestion } = given;
         let mut transaction = self.pool.begin().await?;
-        let recorded: Option<(i64, bool)> = sqlx::query_as( "INSERT INTO feedback (workspace, job_id, rating, approved, comment, edited, metrics, is_revision, suggestion)
-             SELECT $1, $2, $3, $4, $5, $6, $7::jsonb, $8, $9 WHERE NOT EXISTS (
+        let hold = sqlx::query("SELECT FROM jobs WHERE id = $1 FOR NO KEY UPDATE");
+        hold.bind(&request.id).execute(&mut *transaction).await?;
+        let standing = sqlx::query_as(
+            "SELECT version, edited, (SELECT verdict = 'approved' FROM verdicts WHERE job_id = $1) FROM job_versions WHERE job_id = $1",
+        );
+        let (version, latest, is_approved): (i32, String, Option<bool>) =
+            standing.bind(&request.id).fetch_optional(&mut *transaction).await?.unwrap_or_default();
+        let latest = if latest.is_empty() { &own.body } else { &latest };
+        let is_latest = !request.edited.is_empty() && request.edited == text::clean(latest).trim();
+        // One who sends the text and the approval that stand has missed nothing.
+        let agrees = is_latest && request.approved.is_none_or(|it| it && is_approved == Some(true));
+        if ![0, version as u32].contains(&request.version) && !agrees {
+            return Ok(Err(Stale(version as u32)));
+        }
+
+        let edited = if is_latest { "" } else { &request.edited };
+        let listed = (!edited.is_empty()).then(|| article::as_edited(own.clone(), edited.into()));
+        let recorded: Option<bool> = sqlx::query_scalar(
+            "INSERT INTO feedback (workspace, job_id, rating, approved, comment, edited, metrics, is_revision, suggestion, title, words, run)
+             SELECT $1, $2, $3, $4, $5, $6, $7::jsonb, $8, $9, $10, $11, j.run FROM jobs j
+             WHERE j.id = $2 AND ($6 <> '' OR ($3 IS NOT NULL OR $4 IS NOT NULL OR $5 <> '' OR $7::jsonb <> '{}') AND NOT EXISTS (
                  SELECT FROM feedback WHERE id = (SELECT max(id) FROM feedback WHERE workspace = $1) AND job_id = $2
-                     AND (rating, approved, comment, edited, metrics) IS NOT DISTINCT FROM ($3, $4, $5, $6, $7::jsonb))
-             RETURNING id, edited <> '' OR EXISTS (SELECT FROM feedback WHERE job_id = $2 AND edited <> '')
-                                        OR EXISTS (SELECT FROM jobs WHERE id = $2 AND status = 'needs_review')",
+                     AND (run, rating, approved, comment, metrics, is_revision) IS NOT DISTINCT FROM (j.run, $3, $4, $5, $7::jsonb, $8)))
+             RETURNING edited <> '' OR approved IS NOT NULL OR is_revision",
         )
         .bind(&request.workspace)
         .bind(&request.id)
         .bind(request.rating.map(|rating| rating as i32))
         .bind(request.approved)
         .bind(&request.comment)
-        .bind(&request.edited)
+        .bind(edited)
         .bind(serde_json::json!(request.metrics).to_string())
         .bind(is_revision)
         .bind(suggestion)
-        .fetch_optional(&mut *transaction).await?;
-        if let (Some((id, true)), Some(true)) = (recorded, request.approved) {
-            outbox::insert(&mut transaction, &request.id, "approved", &format!("a{id}")).await?;
+        .bind(listed.as_ref().map(|article| &article.title))
+        .bind(listed.as_ref().map(|article| article.words as i32))
+        .fetch_optional(&mut *transaction)
+        .await?;
+        let version = version as u32 + u32::from(recorded == Some(true));
+        if let Some(approved) = request.approved {
+            let event = if approved { "approved" } else { "rejected" };
+            outbox::insert(&mut transaction, &request.id, event, &format!("v{version}")).await?;
         }
-        Ok(transaction.commit().await?)
+        transaction.commit().await?;
+        Ok(Ok(version))
     }
 
     /// The editor's latest version of a job's text.
@@ -70,6 +103,7 @@ impl Store {
                 learned: row.try_get("learned")?,
                 lessons: row.try_get("taught")?,
                 created_at: row.try_get("at")?,
+                version: 0,
             })
         };
         Ok(query.bind(job).try_map(read).fetch_all(&self.pool).await?)
@@ -89,6 +123,7 @@ impl Store {
                 comment: row.try_get("comment")?,
                 edited: row.try_get("edited")?,
                 metrics: serde_json::from_str(row.try_get("figures")?).unwrap_or_default(),
+                ..Default::default()
             };
             let (is_revision, suggestion) =
                 (row.try_get("is_revision")?, row.try_get("suggestion")?);

@@ -45,22 +45,25 @@ pub use calls::Call;
 pub use checkpoints::{check_known, read_checkpoint};
 pub use deletion::delete_job;
 pub use error::{Result, StoreError};
-pub use feedback::Given;
+pub use feedback::{Given, Stale};
 pub use guidance::{Guidance, Series};
 pub use jobs::JobRecord;
 pub use listing::{JobFilter, Standing};
 pub use pool::Pool;
 pub use preflight::Preflight;
 pub use providers::Health;
+pub use workspaces::Unchanged;
 
 /// Applied in order. A released one is never edited: its checksum is in users' databases.
-const MIGRATIONS: [(&str, &str); 6] = [
+const MIGRATIONS: [(&str, &str); 8] = [
     ("initial", include_str!("../migrations/0001_initial.sql")),
     ("vectors", include_str!("../migrations/0002_vectors.sql")),
     ("memory", include_str!("../migrations/0003_memory.sql")),
     ("evolution", include_str!("../migrations/0004_evolution.sql")),
     ("calendar", include_str!("../migrations/0005_calendar.sql")),
     ("comparisons", include_str!("../migrations/0006_comparisons.sql")),
+    ("versions", include_str!("../migrations/0007_versions.sql")),
+    ("library_folders", include_str!("../migrations/0011_library_folders.sql")),
 ];
 const CONNECTIONS: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

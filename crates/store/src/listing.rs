@@ -19,7 +19,11 @@ pub struct JobFilter {
 
 #[derive(Clone, Default)]
 pub struct Standing {
+    pub version: u32,
     pub verdict: String,
+    /// Those of an edited text.
+    pub title: Option<String>,
+    pub words: Option<u32>,
     pub deliveries: Vec<Delivery>,
 }
 
@@ -91,25 +95,32 @@ impl Store {
         query.fetch_all(&self.pool).await?.into_iter().map(record).collect()
     }
 
-    /// By job, for those that have any.
+    /// By job.
     pub async fn standings(&self, jobs: &[&str]) -> Result<HashMap<String, Standing>> {
         let mut standings = HashMap::<_, Standing>::new();
         if jobs.is_empty() {
             return Ok(standings);
         }
-        let verdicts =
-            sqlx::query_as("SELECT job_id, verdict FROM verdicts WHERE job_id = ANY($1)");
-        for (job, verdict) in verdicts.bind(jobs).fetch_all(&self.pool).await? {
-            standings.entry(job).or_default().verdict = verdict;
-        }
-        let deliveries = sqlx::query_as::<_, (_, _, _, _, _, i32, _)>(
-            "SELECT job_id, id, event, target, status, attempts, detail FROM deliveries WHERE job_id = ANY($1) ORDER BY created_ms, target",
+        let versions = sqlx::query_as::<_, (_, i32, _, _, Option<i32>)>(
+            "SELECT job_id, version, coalesce((SELECT verdict FROM verdicts WHERE job_id = v.job_id), ''), title, words
+             FROM job_versions v WHERE job_id = ANY($1)",
         );
-        for (job, id, event, target, status, attempts, detail) in
+        for (job, version, verdict, title, words) in
+            versions.bind(jobs).fetch_all(&self.pool).await?
+        {
+            let (version, words) = (version as u32, words.map(|words| words as u32));
+            standings
+                .insert(job, Standing { version, verdict, title, words, deliveries: Vec::new() });
+        }
+        let deliveries = sqlx::query_as::<_, (_, _, _, _, _, i32, _, _)>(
+            "SELECT job_id, id, event, target, status, attempts, detail, event IN ('job.done', 'job.approved') AND d.edited <> v.edited
+             FROM deliveries d JOIN job_versions v USING (job_id) WHERE job_id = ANY($1) ORDER BY run, d.version, target",
+        );
+        for (job, id, event, target, status, attempts, detail, outdated) in
             deliveries.bind(jobs).fetch_all(&self.pool).await?
         {
             let delivery =
-                Delivery { id, event, target, status, attempts: attempts as u32, detail };
+                Delivery { id, event, target, status, attempts: attempts as u32, detail, outdated };
             standings.entry(job).or_default().deliveries.push(delivery);
         }
         Ok(standings)

@@ -8,11 +8,18 @@ use inkloop_proto::{Rubric, UpdateWorkspaceRequest, Workspace};
 use prost::Message;
 use sqlx::{Row, postgres::PgRow};
 
-use crate::{Result, Store, playbooks};
+use crate::{Result, Stale, Store, playbooks};
+
+/// Why a workspace was left as it is.
+#[derive(Debug)]
+pub enum Unchanged {
+    Stale(Stale),
+    Rubric(RubricError),
+}
 
 macro_rules! columns {
     () => {
-        "name, daily_tokens, daily_cost, rubric, learning, auto_trials, auto_promotion, trial_tokens,
+        "name, version, daily_tokens, daily_cost, rubric, learning, auto_trials, auto_promotion, trial_tokens,
          CASE WHEN deliver_to_folder THEN name ELSE '' END AS folder,
          regexp_replace(webhook_url, '^([a-z]+://)(?:[^/]*@)?([^/]*).*', '\\1\\2') AS webhook"
     };
@@ -24,6 +31,7 @@ fn workspace(row: PgRow) -> Result<Workspace> {
     let rubric = stored.map_or_else(|| Ok(rubric::standard()), |bytes| Rubric::decode(&*bytes))?;
     Ok(Workspace {
         name: row.try_get("name")?,
+        version: row.try_get::<i32, _>("version")? as u32,
         daily_tokens: row.try_get::<Option<i64>, _>("daily_tokens")?.map(|tokens| tokens as u64),
         daily_cost: row.try_get("daily_cost")?,
         rubric: Some(rubric),
@@ -63,13 +71,12 @@ impl Store {
         query.fetch_all(&self.pool).await?.into_iter().map(workspace).collect()
     }
 
-    /// Changes nothing if the rubric would be wrong.
     pub async fn update_workspace(
         &self,
         name: &str,
         change: &UpdateWorkspaceRequest,
         webhook_secret: Option<&str>,
-    ) -> Result<std::result::Result<Workspace, RubricError>> {
+    ) -> Result<std::result::Result<Workspace, Unchanged>> {
         let mut transaction = self.pool.begin().await?;
         let row = sqlx::query(
             concat!("UPDATE workspaces SET daily_tokens = nullif(coalesce($2, daily_tokens), 0),
@@ -77,7 +84,7 @@ impl Store {
                                    learning = coalesce($4, learning), auto_trials = coalesce($5, auto_trials),
                                    auto_promotion = coalesce($6, auto_promotion), trial_tokens = coalesce($7, trial_tokens),
                                    deliver_to_folder = coalesce($8, deliver_to_folder), webhook_url = coalesce($9, webhook_url),
-                                   webhook_secret = coalesce($10, webhook_secret)
+                                   webhook_secret = coalesce($10, webhook_secret), version = version + 1
              WHERE name = $1 RETURNING ", columns!()),
         )
         .bind(name)
@@ -90,9 +97,12 @@ impl Store {
         .bind(change.deliver_to_folder).bind(&change.webhook_url).bind(webhook_secret).fetch_one(&mut *transaction)
         .await?;
         let workspace = workspace(row)?;
+        if ![0, workspace.version - 1].contains(&change.version) {
+            return Ok(Err(Unchanged::Stale(Stale(workspace.version - 1))));
+        }
         let rubric = match rubric::change(workspace.rubric().clone(), change) {
             Ok(rubric) => rubric,
-            Err(wrong) => return Ok(Err(wrong)),
+            Err(wrong) => return Ok(Err(Unchanged::Rubric(wrong))),
         };
         let update = sqlx::query("UPDATE workspaces SET rubric = $2 WHERE name = $1");
         update.bind(name).bind(rubric.encode_to_vec()).execute(&mut *transaction).await?;

@@ -14,6 +14,9 @@ pub enum EvolutionError {
     /// The request is at fault.
     #[error("{0}")]
     Invalid(String),
+    /// It was made from a version that has changed since.
+    #[error("{0}")]
+    Stale(String),
 }
 
 pub fn invalid(message: impl Display) -> EvolutionError {
@@ -30,6 +33,7 @@ impl From<EvolutionError> for Refusal {
     fn from(error: EvolutionError) -> Self {
         match error {
             EvolutionError::Invalid(message) => Self::Invalid(message),
+            EvolutionError::Stale(message) => Self::Stale(message),
             other => Self::Failed(other.to_string()),
         }
     }

@@ -22,6 +22,7 @@ fn status(error: BusError) -> Status {
     match error {
         BusError::Store(error) if !error.is_passing() => Status::internal(error.to_string()),
         BusError::Invalid(message) => invalid(message),
+        BusError::Stale(message) => Status::aborted(message),
         BusError::Refused(message) => Status::internal(message),
         passing => Status::unavailable(passing.to_string()),
     }

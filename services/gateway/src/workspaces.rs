@@ -3,6 +3,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use inkloop_core::text;
 use inkloop_proto::{self as proto, Workspace, workspace_service_server::WorkspaceService};
+use inkloop_store::{Stale, Unchanged};
 use tonic::{Request, Response, Status};
 
 use crate::{
@@ -116,7 +117,13 @@ impl WorkspaceService for Gateway {
             false => None,
         };
         let updated = self.store().update_workspace(&old.name, &change, secret.as_deref()).await;
-        let updated = self.with_full_path(updated.or_status()?.map_err(invalid)?);
+        let updated = self.with_full_path(updated.or_status()?.map_err(|why| match why {
+            Unchanged::Rubric(wrong) => invalid(wrong),
+            Unchanged::Stale(Stale(latest)) => Status::aborted(format!(
+                "the settings have changed since version {}, so nothing was saved; read version {latest}, and make your change to that",
+                change.version
+            )),
+        })?);
         Ok(Response::new(Workspace { webhook_secret: secret.unwrap_or_default(), ..updated }))
     }
 }

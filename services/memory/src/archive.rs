@@ -1,6 +1,6 @@
 //! A summary of every job, for `jobs search`, and the forgetting of a deleted one.
 
-use inkloop_core::text;
+use inkloop_core::{article, text};
 use inkloop_documents::{KeywordIndex, fuse, is_relevant, terms};
 use inkloop_models::{Caller, cosine};
 use inkloop_proto::{self as proto, JobState};
@@ -15,7 +15,7 @@ const BRIEF_TOKENS: u32 = 200;
 /// The embedder reads the start; keywords reach this far.
 const TEXT_TOKENS: u32 = 1500;
 const EMBEDDED_TOKENS: u32 = 400;
-/// Jobs that never reached `remember` are summarised when searched for, the newest first.
+/// Jobs that never reached `remember`, or were edited, are summarised at a search, the newest first.
 const CAUGHT_UP: i64 = 300;
 const CANDIDATES: usize = 100;
 
@@ -24,15 +24,23 @@ pub fn embedded_part(summary: &str) -> String {
 }
 
 impl Memory {
-    /// `position` is that of the checkpoint, for a job that has not come to its end.
+    /// `position` is that of the checkpoint, for a job that has not come to its end. `edit` is an
+    /// editor's text, with its feedback's id.
     pub(crate) async fn archive(
         &self,
         state: &JobState,
         position: Option<u32>,
+        edit: Option<(i64, String)>,
         caller: &Caller,
     ) -> Result<()> {
-        let (article, brief) = (self.store.article(state).await?, state.brief());
-        let headings = state.draft().sections.iter().map(|section| &*section.heading);
+        let (mut article, brief) = (self.store.article(state).await?, state.brief());
+        let (edit, edited) = edit.unwrap_or_default();
+        let mut draft = state.draft().clone();
+        if !edited.is_empty() {
+            draft = article::parse(&edited, |_| String::new()).0;
+            article = article::as_edited(article, edited);
+        }
+        let headings = draft.sections.iter().map(|section| &*section.heading);
         let outline = headings.filter(|heading| !heading.is_empty()).collect::<Vec<_>>().join("; ");
         let written = text::abridge(&text::plain(&article.body), TEXT_TOKENS);
         let parts = [
@@ -56,14 +64,16 @@ impl Memory {
         let unsynced = "BEGIN; SET LOCAL synchronous_commit = off";
         let mut transaction = self.store.pool().begin_with(unsynced).await?;
         let id: Option<i64> = sqlx::query_scalar(
-            "INSERT INTO archive AS old (workspace, job_id, position, summary, terms) SELECT $1, id, $3, $4, $5 FROM jobs WHERE id = $2 FOR KEY SHARE
-             ON CONFLICT (job_id) DO UPDATE SET position = $3, summary = $4, terms = $5 WHERE $3 IS NULL OR old.position < $3 RETURNING id",
+            "INSERT INTO archive AS old (workspace, job_id, position, summary, terms, edit) SELECT $1, id, $3, $4, $5, $6 FROM jobs WHERE id = $2 FOR KEY SHARE
+             ON CONFLICT (job_id) DO UPDATE SET position = $3, summary = $4, terms = $5, edit = $6
+             WHERE old.edit < $6 OR old.edit = $6 AND ($3 IS NULL OR old.position < $3) RETURNING id",
         )
         .bind(&state.workspace)
         .bind(&state.job_id)
         .bind(position.map(|position| position as i32))
         .bind(&summary)
         .bind(distinct)
+        .bind(edit)
         .fetch_optional(&mut *transaction)
         .await?;
         let vectors = id.map(|id| (id, vector));
@@ -85,7 +95,7 @@ impl Memory {
         let (proto::SearchJobsRequest { workspace, query, limit }, pool) =
             (&request, self.store.pool());
         let caller = command("jobs-search");
-        self.archive_interrupted(workspace, &caller).await?;
+        self.catch_up_archive(workspace, &caller).await?;
         let vector = self.embed_one(query, &caller).await?;
         let near = self.index.nearest(workspace, Space::Archive, &vector, CANDIDATES).await?;
         let rows: Vec<(i64, String, String)> = sqlx::query_as(
@@ -119,18 +129,22 @@ impl Memory {
         })
     }
 
-    async fn archive_interrupted(&self, workspace: &str, caller: &Caller) -> Result<()> {
-        let behind: Vec<String> = sqlx::query_scalar(
-            "SELECT j.id FROM jobs j LEFT JOIN archive a ON a.job_id = j.id
-             WHERE j.workspace = $1 AND NOT j.trial AND (a.id IS NULL OR a.position < j.head_position) ORDER BY j.open, j.id DESC LIMIT $2",
+    async fn catch_up_archive(&self, workspace: &str, caller: &Caller) -> Result<()> {
+        let behind: Vec<(String, i64, String)> = sqlx::query_as(
+            "SELECT job_id, edit, edited FROM job_versions JOIN (
+                 SELECT j.id AS job_id FROM jobs j LEFT JOIN archive a ON a.job_id = j.id
+                 LEFT JOIN (SELECT job_id, max(id) AS edit FROM feedback WHERE workspace = $1 AND edited <> '' GROUP BY job_id) AS f ON f.job_id = j.id
+                 WHERE j.workspace = $1 AND NOT j.trial AND (a.id IS NULL OR a.position < j.head_position OR a.edit < f.edit)
+                 ORDER BY j.open, j.id DESC LIMIT $2) AS behind USING (job_id)",
         )
         .bind(workspace)
         .bind(CAUGHT_UP)
         .fetch_all(self.store.pool())
         .await?;
-        for id in behind {
+        for (id, edit, edited) in behind {
             if let Some(record) = self.store.job(&id).await? {
-                self.archive(record.head.state(), Some(record.head.position), caller).await?;
+                let (state, position) = (record.head.state(), record.head.position);
+                self.archive(state, Some(position), Some((edit, edited)), caller).await?;
             }
         }
         Ok(())

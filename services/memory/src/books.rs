@@ -6,7 +6,7 @@ use sqlx::PgExecutor;
 
 use crate::{
     Memory, Result,
-    error::invalid,
+    error::{MemoryError, invalid},
     lessons::{Relation, relate},
     notes::{Book, Done, Entry, NoteError, Notebook},
 };
@@ -58,7 +58,7 @@ impl Memory {
         &self,
         request: proto::EditNotesRequest,
     ) -> Result<EditNotesResponse> {
-        let proto::EditNotesRequest { workspace, book: name, add, remove, file } = request;
+        let proto::EditNotesRequest { workspace, book: name, add, remove, file, exact } = request;
         if [&add, &remove, &file].into_iter().flatten().any(|text| text.len() > FILE_BYTES) {
             return Err(invalid(
                 "that is over 256 KB, far more than notes hold; put long texts in the library",
@@ -66,6 +66,11 @@ impl Memory {
         }
         let edit = |notebook: &mut Notebook| match (&add, &remove, &file) {
             (.., Some(file)) => Ok(notebook.import(file)),
+            (_, Some(old), _)
+                if exact && !notebook.notes().iter().any(|it| it.trim() == old.trim()) =>
+            {
+                Err(NoteError::Gone)
+            }
             (Some(new), Some(old), _) => notebook.replace(old, new),
             (Some(new), None, _) => notebook.add(new),
             (None, Some(old), _) => notebook.remove(old),
@@ -75,7 +80,11 @@ impl Memory {
         let (outcome, entries) = self.edit(&workspace, book, edit).await?;
         let mut reply =
             EditNotesResponse { entries, limit: self.limit(book) as u32, ..Default::default() };
-        report(&mut reply, outcome.map_err(invalid)?);
+        let refusal = |why: NoteError| match why {
+            NoteError::Gone => MemoryError::Stale(why.to_string()),
+            _ => invalid(why),
+        };
+        report(&mut reply, outcome.map_err(refusal)?);
         Ok(reply)
     }
 

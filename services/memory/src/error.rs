@@ -20,6 +20,9 @@ pub enum MemoryError {
     /// The request is at fault.
     #[error("{0}")]
     Invalid(String),
+    /// It was made from a version that has changed since.
+    #[error("{0}")]
+    Stale(String),
 }
 
 pub fn invalid(message: impl Display) -> MemoryError {
@@ -32,7 +35,9 @@ impl MemoryError {
             Self::Store(error) | Self::Index(IndexError::Store(error)) => error.into(),
             Self::Embedder(error) => calls::failure(error, attempts),
             // A job does not wait for an index, which catches up by itself.
-            Self::Index(_) | Self::Invalid(_) => Failure::new(Cause::Permanent, self),
+            Self::Index(_) | Self::Invalid(_) | Self::Stale(_) => {
+                Failure::new(Cause::Permanent, self)
+            }
         }
     }
 }
@@ -47,6 +52,7 @@ impl From<MemoryError> for Refusal {
     fn from(error: MemoryError) -> Self {
         match error {
             MemoryError::Invalid(message) => Self::Invalid(message),
+            MemoryError::Stale(message) => Self::Stale(message),
             other => Self::Failed(other.to_string()),
         }
     }

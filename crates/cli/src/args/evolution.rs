@@ -19,12 +19,15 @@ pub struct Feedback {
     /// It is fit to publish
     #[arg(long, group = "said", conflicts_with = "reject")]
     pub approve: bool,
-    /// It is not
+    /// It is not; withdraws what was delivered
     #[arg(long, group = "said")]
     pub reject: bool,
     /// A readership figure, such as read_through=62% (repeatable)
     #[arg(long, group = "said", value_name = "NAME=VALUE", value_parser = metric)]
     pub metric: Vec<(String, f64)>,
+    /// Refuse if the job has changed since this version, which `jobs show` gives
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub from_version: Option<u32>,
 }
 
 fn metric(given: &str) -> Result<(String, f64), &'static str> {

@@ -167,6 +167,9 @@ pub struct Revise {
     /// Change this section alone, counting from 1
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub section: Option<u32>,
+    /// Refuse if the job has changed since this version, which `jobs show` gives
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub from_version: Option<u32>,
     #[command(flatten)]
     pub layout: Layout,
     #[command(flatten)]

@@ -21,6 +21,7 @@ pub async fn fetch(
         workspace: session.workspace.clone(),
         layout,
         original,
+        ..Default::default()
     };
     Ok(session.jobs().export_job(request).await?.into_inner())
 }

@@ -26,6 +26,8 @@ pub fn request(args: args::Feedback, workspace: &str) -> Result<GiveFeedbackRequ
         edited: edited.unwrap_or_default(),
         approved: (args.approve || args.reject).then_some(args.approve),
         metrics: args.metric.into_iter().collect(),
+        version: args.from_version.unwrap_or_default(),
+        bare: false,
     })
 }
 

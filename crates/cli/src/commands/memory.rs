@@ -49,13 +49,13 @@ pub async fn run(command: Memory, session: &Session<'_>, json: bool) -> Result {
         }
         Memory::Add(lesson) => add(session, lesson, json).await?,
         Memory::Edit { id, lesson } => {
-            let request = proto::EditExperienceRequest { workspace, id, lesson };
+            let request = proto::EditExperienceRequest { workspace, id, lesson, was: None };
             let edited = client.edit_experience(request).await?.into_inner();
             output::either(json, &edited, format_args!("{} {}", edited.id, edited.lesson));
         }
         Memory::Forget { id } => {
             let reply = client
-                .forget_experience(proto::ForgetExperienceRequest { workspace, id })
+                .forget_experience(proto::ForgetExperienceRequest { workspace, id, was: None })
                 .await?
                 .into_inner();
             output::either(json, &reply, format_args!("forgot {}", reply.forgotten));

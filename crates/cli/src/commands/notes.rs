@@ -21,7 +21,7 @@ pub async fn run(command: Notes, session: &Session<'_>, json: bool) -> Result {
         book: book.name(),
         add,
         remove,
-        file: None,
+        ..Default::default()
     };
     let reply = session.memory().edit_notes(request).await?.into_inner();
     output::either(

@@ -67,7 +67,12 @@ pub async fn run(command: Playbook, session: &mut Session<'_>, json: bool) -> Re
         }
         Playbook::Rollback { version, reason } => {
             client
-                .roll_back(proto::RollBackRequest { workspace, to: numbered(version)?, reason })
+                .roll_back(proto::RollBackRequest {
+                    workspace,
+                    to: numbered(version)?,
+                    reason,
+                    version: 0,
+                })
                 .await?
         }
     };

@@ -86,11 +86,16 @@ pub fn details(job: &Job) {
     field("skill", &job.skill);
     field("due", &job.due_at);
     field("calendar", &job.calendar);
+    if job.version > 0 {
+        field("version", &job.version.to_string());
+    }
     field("verdict", &job.verdict);
-    for Delivery { event, target, status, attempts, detail, .. } in &job.deliveries {
+    for Delivery { event, target, status, attempts, detail, outdated, .. } in &job.deliveries {
+        let text = if *outdated { ", with an earlier text" } else { "" };
         field(
             "delivery",
-            format!("{event} to the {target}: {status} (attempts: {attempts}) {detail}").trim_end(),
+            format!("{event} to the {target}{text}: {status} (attempts: {attempts}) {detail}")
+                .trim_end(),
         );
     }
     field("at node", &job.node);
@@ -115,8 +120,9 @@ pub fn details(job: &Job) {
     job.score.iter().for_each(score);
     job.claims.iter().for_each(claim);
     job.feedback.iter().for_each(super::feedback::show);
-    if !job.text.is_empty() {
-        output::line(format_args!("\n{}", job.text));
+    let text = if job.edited_text.is_empty() { &job.text } else { &job.edited_text };
+    if !text.is_empty() {
+        output::line(format_args!("\n{text}"));
     }
     if let Some(comparison) = &job.comparison {
         let other = comparison.direct.as_ref().map_or("", |side| &side.text);

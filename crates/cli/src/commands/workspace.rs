@@ -86,6 +86,7 @@ fn update(name: String, changes: Changes) -> Result<proto::UpdateWorkspaceReques
         deliver_to_folder: folder,
         webhook_url: webhook.map(|url| if url == "off" { String::new() } else { url }),
         new_webhook_secret,
+        version: 0,
     })
 }
 

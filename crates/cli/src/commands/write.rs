@@ -37,6 +37,7 @@ pub async fn revise(args: Revise, settings: &Settings, common: &Common) -> Resul
         workspace: common.workspace.clone(),
         instruction: args.instruction,
         section: args.section.unwrap_or_default(),
+        version: args.from_version.unwrap_or_default(),
     };
     connected(settings, common, async |session| {
         let id = session.jobs().revise_job(request).await?.into_inner().id;

@@ -4,7 +4,7 @@ use inkloop_proto::{self as proto, Experience};
 use serde_json::json;
 
 use crate::{
-    form::Form,
+    form::{Fields, Form},
     visit::{Result, Visit},
 };
 
@@ -20,9 +20,17 @@ pub async fn lessons(visit: Visit) -> Result {
 }
 
 pub async fn change_lesson(visit: Visit, Form { fields, .. }: Form) -> Result {
+    visit.unless_stale(edit_lesson(&visit, &fields).await, &fields, "lesson")
+}
+
+async fn edit_lesson(visit: &Visit, fields: &Fields) -> Result {
     let (workspace, id, lesson) = (visit.workspace(), fields.text("id"), fields.text("lesson"));
+    let was = fields.has("old").then(|| fields.text("old"));
     if fields.has("forget") {
-        visit.memory().forget_experience(proto::ForgetExperienceRequest { workspace, id }).await?;
+        visit
+            .memory()
+            .forget_experience(proto::ForgetExperienceRequest { workspace, id, was })
+            .await?;
         return visit.go("/memory", "removed");
     }
     if id.is_empty() {
@@ -38,7 +46,7 @@ pub async fn change_lesson(visit: Visit, Form { fields, .. }: Form) -> Result {
     } else {
         visit
             .memory()
-            .edit_experience(proto::EditExperienceRequest { workspace, id, lesson })
+            .edit_experience(proto::EditExperienceRequest { workspace, id, lesson, was })
             .await?;
     }
     visit.go("/memory", "saved")
@@ -64,8 +72,12 @@ pub async fn change_note(visit: Visit, Form { fields, .. }: Form) -> Result {
         book: fields.text("book"),
         add: (!is_removed).then(|| fields.text("note")),
         remove: fields.has("old").then(|| fields.text("old")),
+        exact: true,
         file: None,
     };
-    visit.memory().edit_notes(request).await?;
-    visit.go("/memory/notes", if is_removed { "removed" } else { "saved" })
+    let edited = async {
+        visit.memory().edit_notes(request).await?;
+        visit.go("/memory/notes", if is_removed { "removed" } else { "saved" })
+    };
+    visit.unless_stale(edited.await, &fields, "note")
 }

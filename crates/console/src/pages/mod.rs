@@ -3,12 +3,14 @@
 mod access;
 mod brief;
 mod calendar;
+mod export;
 mod job;
 mod jobs;
 mod library;
 mod memory;
 mod overview;
 mod playbook;
+mod review;
 mod schedules;
 mod settings;
 
@@ -29,8 +31,9 @@ pub fn routes() -> Router {
         .route("/jobs", get(jobs::list))
         .route("/review", get(jobs::review_queue))
         .route("/jobs/{id}", get(job::show).post(job::steer))
-        .route("/jobs/{id}/feedback", post(job::give_feedback))
-        .route("/jobs/{id}/download", get(job::download))
+        .route("/jobs/{id}/feedback", post(review::give_feedback))
+        .route("/jobs/{id}/copy", post(export::copy))
+        .route("/jobs/{id}/download", get(export::download).post(export::download))
         .route("/calendar", get(calendar::show).post(calendar::load))
         .route("/schedules", get(schedules::show).post(schedules::change))
         .route("/library", get(library::show).post(library::change))

@@ -13,24 +13,42 @@ async fn evolution(visit: &Visit, trials_only: bool) -> Result<proto::Evolution>
     Ok(visit.evolution().get_evolution(request).await?.into_inner())
 }
 
-pub async fn history(visit: Visit) -> Result {
-    let before = visit.query.number("before")?.unwrap_or_default();
+async fn versions(visit: &Visit, before: u32) -> Result<Vec<proto::PlaybookVersion>> {
     let request = proto::ListPlaybookVersionsRequest { workspace: visit.workspace(), before };
-    let versions = visit.evolution().list_playbook_versions(request).await?.into_inner().versions;
+    Ok(visit.evolution().list_playbook_versions(request).await?.into_inner().versions)
+}
+
+pub async fn history(visit: Visit) -> Result {
+    let mut listed = versions(&visit, 0).await?;
+    let latest = listed.first().map(|it| it.version);
+    let can_undo = listed
+        .iter()
+        .any(|it| it.version > 1 && it.origin != "rollback" && it.status != "rolled_back");
+    if let Some(before) = visit.query.number("before")? {
+        listed = versions(&visit, before).await?;
+    }
+    let trials = evolution(&visit, true).await?.trials;
     visit.page(
         "playbook",
-        json!({"versions": versions, "trials": evolution(&visit, true).await?.trials}),
+        json!({"versions": listed, "latest": latest, "can_undo": can_undo, "trials": trials}),
     )
 }
 
-/// The form names its version, so one that is sent twice undoes nothing more.
+/// The form names the latest version that it saw, so one that is sent twice undoes nothing more.
 pub async fn roll_back(visit: Visit, Form { fields, .. }: Form) -> Result {
-    let to = fields.number("to")?.filter(|&to| to > 0);
-    let to = to.ok_or_else(|| Problem::invalid("the form names no version; reload the page"))?;
-    let request =
-        proto::RollBackRequest { workspace: visit.workspace(), to, reason: fields.text("reason") };
-    visit.evolution().roll_back(request).await?;
-    visit.go("/playbook", "rolled_back")
+    let (to, version) = (fields.number("to")?.unwrap_or(0), fields.number("version")?.unwrap_or(0));
+    if (to, version) == (0, 0) {
+        return Err(Problem::invalid("the form names no version; reload the page"));
+    }
+    let (workspace, reason) = (visit.workspace(), fields.text("reason"));
+    let rolled_back = async {
+        visit
+            .evolution()
+            .roll_back(proto::RollBackRequest { workspace, to, reason, version })
+            .await?;
+        visit.go("/playbook", "rolled_back")
+    };
+    visit.unless_stale(rolled_back.await, &fields, "playbook")
 }
 
 pub async fn diff(visit: Visit) -> Result {

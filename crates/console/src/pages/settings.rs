@@ -6,7 +6,7 @@ use inkloop_proto::{self as proto, Workspace};
 use serde_json::json;
 
 use crate::{
-    form::Form,
+    form::{Fields, Form},
     visit::{Result, Visit},
 };
 
@@ -20,7 +20,11 @@ pub async fn show(visit: Visit) -> Result {
 }
 
 pub async fn save(visit: Visit, Form { fields, .. }: Form) -> Result {
-    let (old, banned) = (current(&visit).await?, fields.list("banned", &['\n']));
+    visit.unless_stale(update(&visit, &fields).await, &fields, "settings")
+}
+
+async fn update(visit: &Visit, fields: &Fields) -> Result {
+    let (old, banned) = (current(visit).await?, fields.list("banned", &['\n']));
     let mut weights = BTreeMap::new();
     for name in old.rubric().weights.keys() {
         weights.extend(
@@ -45,6 +49,7 @@ pub async fn save(visit: Visit, Form { fields, .. }: Form) -> Result {
         deliver_to_folder: Some(fields.has("folder")),
         webhook_url: if fields.has("no_webhook") { Some(String::new()) } else { url },
         new_webhook_secret: fields.has("new_secret"),
+        version: fields.number("version")?.unwrap_or_default(),
         name: old.name,
         ..Default::default()
     };

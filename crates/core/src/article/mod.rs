@@ -5,6 +5,7 @@
 pub mod cells;
 mod claims;
 mod edit;
+mod edited;
 mod emphasis;
 pub mod links;
 pub mod marks;
@@ -27,7 +28,9 @@ use crate::{
     },
 };
 
+pub use edited::{as_edited, without_additions};
 pub use parse::{parse, without_apparatus};
+pub use references::reference_lists;
 
 /// What WeChat's editor takes.
 pub const DIGEST_CHARACTERS: usize = 120;
@@ -41,6 +44,8 @@ pub struct Materials {
     /// The brief, the notes, and what an editor has since asked or written. Its figures and links
     /// are supplied.
     pub given: String,
+    /// An editor's own list of references, which a revision keeps as it is.
+    pub references: String,
 }
 
 impl Materials {
@@ -146,21 +151,6 @@ pub fn unmarked(article: &Article) -> String {
     marks::replace(&article.body, |_| String::new())
 }
 
-/// With an editor's text in place of its own, and the citations which that still has.
-pub fn as_edited(article: Article, edited: String) -> Article {
-    let mut cited = Vec::new();
-    marks::replace(&edited, |numbers| {
-        cited.extend(numbers);
-        String::new()
-    });
-    let mut citations = article.citations;
-    // A text that was exported without marks still rests on all of its sources.
-    citations.retain(|citation| cited.is_empty() || cited.contains(&citation.n));
-    let heading = edited.lines().next().and_then(|line| line.strip_prefix("# "));
-    let title = heading.map_or(article.title, text::plain);
-    Article { title, words: text::count_words(&edited), body: edited, citations, ..article }
-}
-
 pub fn assemble(state: &JobState, materials: &Materials) -> Article {
     let drafts = delivered(state);
     let chinese = state.brief().lang.starts_with("zh");
@@ -191,6 +181,9 @@ pub fn assemble(state: &JobState, materials: &Materials) -> Article {
         } else {
             english
         });
+    }
+    if !materials.references.is_empty() {
+        body = format!("{body}\n\n{}", materials.references);
     }
     let citations = cited.iter().zip(1..).map(|(passage, n)| citation(n, passage)).collect();
     Article { title, digest: opening(&body), body, words, citations, titles: Vec::new() }

@@ -43,7 +43,7 @@ pub fn parse(markdown: &str, name: impl Fn(&str) -> String) -> (Draft, Materials
     (draft, materials)
 }
 
-/// The text as its author wrote it, without front matter, a reference list or the label.
+/// The prose alone, without front matter, any reference list or the label.
 pub fn without_apparatus(markdown: &str) -> String {
     let cleaned = text::clean(markdown);
     let body = front_matter(&cleaned).map_or(&*cleaned, |(_, body)| body);
@@ -53,7 +53,7 @@ pub fn without_apparatus(markdown: &str) -> String {
 }
 
 /// The title that YAML front matter gives, and the text after it. A rule is followed by no key.
-fn front_matter(markdown: &str) -> Option<(String, &str)> {
+pub(super) fn front_matter(markdown: &str) -> Option<(String, &str)> {
     static MATTER: LazyLock<Regex> = LazyLock::new(|| {
         crate::pattern(
             r"^\s*--- *\n((?:#.*\n|\n)*[\w-]+:(?: .*)?\n(?:.*\n)*?)(?:---|\.\.\.) *(?:\n|$)",

@@ -1,6 +1,6 @@
 //! Removes a reference list that a model wrote. The real one is built from the stored sources.
 
-use std::sync::LazyLock;
+use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
@@ -39,26 +39,38 @@ pub fn is_references_heading(line: &str) -> bool {
 
 /// Drops such a heading only together with the references under it, and nothing else.
 pub(super) fn without_reference_list(markdown: &str) -> String {
-    if !markdown.lines().any(is_references_heading) {
-        return markdown.to_owned();
-    }
-    let lines = lines(markdown);
     let (mut kept, mut copied) = (String::new(), 0);
-    for (index, line) in lines.iter().enumerate() {
-        if line.start < copied || !matches!(line.kind, Kind::Heading | Kind::Paragraph) {
-            continue;
-        }
-        let Some(heading) = HEADING.captures(line.text) else { continue };
-        let Some(last) = last_reference(&lines[index + 1..], heading.get(1).is_none()) else {
-            continue;
-        };
-        kept.push_str(&markdown[copied..line.start]);
-        copied = markdown.len() - markdown[last.end..].trim_start_matches('\n').len();
+    for list in lists(markdown) {
+        kept.push_str(&markdown[copied..list.start]);
+        copied = markdown.len() - markdown[list.end..].trim_start_matches('\n').len();
         if !kept.is_empty() && !kept.ends_with("\n\n") && copied < markdown.len() {
             kept.push('\n');
         }
     }
     kept + &markdown[copied..]
+}
+
+/// What a draft made from this text leaves out of it.
+pub fn reference_lists(markdown: &str) -> String {
+    lists(markdown).into_iter().map(|list| &markdown[list]).collect::<Vec<_>>().join("\n\n")
+}
+
+fn lists(markdown: &str) -> Vec<Range<usize>> {
+    let mut lists: Vec<Range<usize>> = Vec::new();
+    if !markdown.lines().any(is_references_heading) {
+        return lists;
+    }
+    let lines = lines(markdown);
+    for (index, line) in lines.iter().enumerate() {
+        let is_in_list = lists.last().is_some_and(|list| line.start < list.end);
+        if is_in_list || !matches!(line.kind, Kind::Heading | Kind::Paragraph) {
+            continue;
+        }
+        let Some(heading) = HEADING.captures(line.text) else { continue };
+        let last = last_reference(&lines[index + 1..], heading.get(1).is_none());
+        lists.extend(last.map(|last| line.start..last.end));
+    }
+    lists
 }
 
 struct Line<'a> {

@@ -5,6 +5,7 @@ mod delimiters;
 mod document;
 mod inert;
 mod lines;
+mod listed;
 mod markup;
 mod page;
 mod plain;
@@ -18,7 +19,7 @@ use inkloop_proto::Article;
 use pulldown_cmark::Options as Extensions;
 
 use self::document::Document;
-pub use self::{inert::inert, wording::is_label};
+pub use self::{inert::inert, listed::lists, wording::is_label};
 use crate::{Citations, Format, article::marks};
 
 const DIALECT: Extensions = Extensions::ENABLE_TABLES.union(Extensions::ENABLE_STRIKETHROUGH);

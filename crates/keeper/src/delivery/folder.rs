@@ -10,7 +10,7 @@ use inkloop_core::{Format, text};
 use jiff::{Timestamp, tz::TimeZone};
 use serde_json::Value;
 
-use super::{Parcel, Undelivered};
+use super::{Parcel, REJECTED, Undelivered};
 
 /// The version of the front matter.
 const FORMAT: u32 = 1;
@@ -18,11 +18,16 @@ const SLUG_BYTES: usize = 90;
 const FOR_REVIEW: &str = "needs-review";
 const FAILED: &str = "failed";
 
-/// Gives the file's name within the workspace's folder.
-pub async fn write(root: &Path, parcel: Parcel) -> Result<String, Undelivered> {
+/// Gives the file's name within the workspace's folder. It replaces the job's `earlier` files, and
+/// a rejection leaves none.
+pub async fn write(
+    root: &Path,
+    parcel: Parcel,
+    earlier: Vec<String>,
+) -> Result<String, Undelivered> {
     let folder = root.join(&parcel.workspace);
     let written = tokio::task::spawn_blocking(move || {
-        write_files(&folder, &parcel).map_err(|error| {
+        write_files(&folder, &parcel, &earlier).map_err(|error| {
             format!(
                 "cannot write to {} ({error}); check its permissions and free space",
                 folder.display()
@@ -32,26 +37,41 @@ pub async fn write(root: &Path, parcel: Parcel) -> Result<String, Undelivered> {
     written.await.map_err(Undelivered::for_now)?.map_err(Undelivered::for_now)
 }
 
-fn write_files(folder: &Path, parcel: &Parcel) -> io::Result<String> {
+fn write_files(folder: &Path, parcel: &Parcel, earlier: &[String]) -> io::Result<String> {
     let title = if parcel.first_title.is_empty() { &parcel.brief } else { &parcel.first_title };
     let finished = stem(parcel, title);
     let notices =
         [format!("{FAILED}/{}", stem(parcel, &parcel.brief)), format!("{FOR_REVIEW}/{finished}")];
     let name = match &*parcel.event {
-        "job.failed" => &notices[0],
-        "job.needs_review" => &notices[1],
-        _ => &finished,
+        REJECTED => None,
+        "job.failed" => Some(&*notices[0]),
+        "job.needs_review" => Some(&*notices[1]),
+        _ => Some(&*finished),
     };
-    if let Some((format, content)) = parcel.formatted.as_ref().filter(|_| *name == finished) {
-        let ending = if *format == Format::Text { "txt" } else { "html" };
-        put(&folder.join(format!("{name}.{ending}")), content)?;
+    if let Some(name) = name {
+        if let Some((format, content)) = parcel.formatted.as_ref().filter(|_| name == finished) {
+            let ending = if *format == Format::Text { "txt" } else { "html" };
+            put(&folder.join(format!("{name}.{ending}")), content)?;
+        }
+        let document = format!("---\n{}---\n\n{}", front_matter(&parcel.facts)?, parcel.markdown);
+        put(&folder.join(format!("{name}.md")), &document)?;
     }
-    let document = format!("---\n{}---\n\n{}", front_matter(&parcel.facts)?, parcel.markdown);
-    put(&folder.join(format!("{name}.md")), &document)?;
-    for outdated in notices.iter().filter(|notice| *notice != name) {
-        let _ = fs::remove_file(folder.join(format!("{outdated}.md")));
+    // A file may have been written and never noted, or noted under another day or title.
+    let noted = earlier.iter().filter_map(|file| file.strip_suffix(".md"));
+    let all = notices.iter().chain([&finished]).map(String::as_str).chain(noted);
+    for outdated in all.filter(|stem| Some(*stem) != name) {
+        for ending in ["md", "html", "txt"] {
+            remove(&folder.join(format!("{outdated}.{ending}")))?;
+        }
     }
-    Ok(format!("{name}.md"))
+    Ok(name.map(|name| format!("{name}.md")).unwrap_or_default())
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
 }
 
 fn front_matter(facts: &Value) -> io::Result<String> {

@@ -1,5 +1,5 @@
 //! Works off the outbox. A delivery can be made twice, if its maker dies before noting it, so each
-//! has an id and a file name that never change.
+//! has an id and a file name that never change. A job's events reach each target in order.
 
 mod folder;
 mod parcel;
@@ -15,6 +15,7 @@ use tokio::sync::Mutex;
 
 use self::{parcel::Parcel, webhook::Sender};
 
+const REJECTED: &str = "job.rejected";
 const AT_ONCE: i64 = 16;
 /// A delivery that was claimed and never noted is tried again after this.
 const LEASE_MS: i64 = 30_000;
@@ -76,11 +77,13 @@ impl Courier {
     async fn work_off(&self, store: &Store, target: &str) -> Result<()> {
         loop {
             let claimed = sqlx::query(
-                "UPDATE deliveries d SET attempts = attempts + 1, next_ms = clock_ms() + $3 FROM workspaces w
+                "UPDATE deliveries d SET attempts = attempts + 1, next_ms = clock_ms() + $3, lease_ms = clock_ms() + $3 FROM workspaces w
                  WHERE w.name = d.workspace AND target = $1 AND id IN (
-                     SELECT id FROM deliveries WHERE status = 'pending' AND target = $1 AND next_ms <= clock_ms()
+                     SELECT id FROM deliveries due WHERE status = 'pending' AND target = $1 AND next_ms <= clock_ms()
+                         AND NOT EXISTS (SELECT FROM deliveries WHERE job_id = due.job_id AND target = $1 AND lease_ms > clock_ms())
                      ORDER BY next_ms LIMIT $2 FOR UPDATE SKIP LOCKED)
-                 RETURNING id, target, job_id, run, event, attempts, created_ms, deliver_to_folder, webhook_url, webhook_secret",
+                 RETURNING id, target, job_id, run, event, d.version, edited, attempts, created_ms, deliver_to_folder, webhook_url, webhook_secret,
+                           ARRAY(SELECT detail FROM deliveries WHERE job_id = d.job_id AND target = 'folder' AND status = 'delivered') AS files",
             );
             let claimed =
                 claimed.bind(target).bind(AT_ONCE).bind(LEASE_MS).fetch_all(store.pool()).await?;
@@ -96,10 +99,16 @@ impl Courier {
     async fn deliver(&self, store: &Store, row: &PgRow) -> Result<()> {
         let (id, target): (&str, &str) = (row.try_get("id")?, row.try_get("target")?);
         let url: &str = row.try_get("webhook_url")?;
-        let is_on =
-            if target == "folder" { row.try_get("deliver_to_folder")? } else { !url.is_empty() };
+        let is_on = match target {
+            "folder" => {
+                row.try_get("deliver_to_folder")? || row.try_get::<&str, _>("event")? == REJECTED
+            }
+            _ => !url.is_empty(),
+        };
         let outcome = match Parcel::read(store, row, &self.public_url).await?.filter(|_| is_on) {
-            Some(parcel) if target == "folder" => folder::write(&self.folder, parcel).await,
+            Some(parcel) if target == "folder" => {
+                folder::write(&self.folder, parcel, row.try_get("files")?).await
+            }
             Some(parcel) => {
                 self.sender.send(url, row.try_get("webhook_secret")?, id, &parcel).await
             }
@@ -122,8 +131,14 @@ impl Courier {
                 }
             }
         };
-        sqlx::query("UPDATE deliveries SET (status, detail, next_ms) = ($3, $4, clock_ms() + $5) WHERE id = $1 AND target = $2 AND status = 'pending'")
-            .bind(id)
+        // One that was superseded during this attempt is not tried again.
+        let note = sqlx::query(
+            "UPDATE deliveries SET status = CASE WHEN status = 'pending' OR $3 = 'delivered' THEN $3 ELSE status END,
+                                   detail = CASE WHEN status = 'pending' OR $3 = 'delivered' THEN $4 ELSE detail END,
+                                   next_ms = clock_ms() + $5, lease_ms = 0
+             WHERE id = $1 AND target = $2",
+        );
+        note.bind(id)
             .bind(target)
             .bind(status)
             .bind(text::one_line(&detail, 400))

@@ -2,7 +2,7 @@
 
 use inkloop_bus::clock;
 use inkloop_core::{
-    Format, article, flow, layout,
+    Format, article, layout,
     publish::{self, Options},
 };
 use inkloop_proto::Article;
@@ -10,6 +10,8 @@ use inkloop_store::{JobRecord, Result, Store, StoreError};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use sqlx::{Row, postgres::PgRow};
+
+use super::REJECTED;
 
 pub struct Parcel {
     pub event: String,
@@ -38,9 +40,12 @@ impl Parcel {
             return Ok(None);
         }
         let (state, first_title) = (head.state(), article.title.clone());
-        let is_approved = event == "job.approved";
-        if is_approved && let Some(edited) = store.edited_text(&job).await? {
+        let edited: String = row.try_get("edited")?;
+        if !edited.is_empty() {
             article = article::as_edited(article, edited);
+        }
+        if event == REJECTED {
+            (article.body, article.digest) = Default::default();
         }
         let options = layout::options(state.layout(), state.layout(), &state.brief().lang)
             .map_err(|error| StoreError::Damaged(error.to_string()))?;
@@ -50,7 +55,8 @@ impl Parcel {
         let mut facts = json!({
             "id": job,
             "workspace": state.workspace,
-            "status": if is_approved { "approved" } else { flow::status(&head).name() },
+            "status": event.trim_start_matches("job."),
+            "version": row.try_get::<i32, _>("version")?,
             "title": title,
             "digest": digest,
             "lang": state.brief().lang,

@@ -6,7 +6,7 @@ mod infer;
 mod readership;
 
 use inkloop_bus::BusError;
-use inkloop_core::brief;
+use inkloop_core::{article, brief};
 use inkloop_proto::{self as proto, Experience, GiveFeedbackRequest};
 use inkloop_store::{Given, JobRecord};
 use inkloop_style::{scope, tentatively};
@@ -51,6 +51,9 @@ impl Evolution {
         let GiveFeedbackRequest { workspace, id, rating, comment, edited, approved, .. } =
             &given.request;
         let (state, draft) = (job.head.state(), job.article.as_ref().map_or("", |it| &it.body));
+        // A list of references is no sign of a taste for lists or headings.
+        let (draft, edited) =
+            (&article::without_apparatus(draft), &article::without_apparatus(edited));
         let (kind, chinese) =
             (state.kind_or_intent(), brief::counts_characters(&state.brief().lang));
 

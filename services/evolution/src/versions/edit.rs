@@ -8,20 +8,28 @@ use inkloop_proto::{self as proto, PlaybookChange};
 use inkloop_store::playbooks::{self, Provenance};
 use serde_json::{Value, json};
 
-use crate::{Evolution, Result, error::invalid, propose::Proposal};
+use crate::{
+    Evolution, Result,
+    error::{EvolutionError, invalid},
+    propose::Proposal,
+};
 
 /// `prompts` and `graphs` replace those that they name; `rules` and `skills` replace the whole list.
-fn overlaid(current: &Document, file: &str) -> std::result::Result<Document, String> {
+/// Also gives the version that the file was made from, if it says.
+fn overlaid(
+    current: &Document,
+    file: &str,
+) -> std::result::Result<(Document, Option<u64>), String> {
     let given: Value = serde_json::from_str(file)
         .or_else(|_| serde_norway::from_str(file))
         .map_err(|error| error.to_string())?;
     let Value::Object(given) = given else {
         return Err("it needs `rules`, `skills`, `prompts` or `graphs` at its top".into());
     };
-    let mut document = json!(current);
+    let (mut document, mut made_from) = (json!(current), None);
     for (key, value) in given {
         match (key.as_str(), value) {
-            ("version", _) => {}
+            ("version", version) => made_from = version.as_u64(),
             ("prompts" | "graphs", Value::Object(named)) => {
                 named.into_iter().for_each(|(name, value)| document[&key][name] = value);
             }
@@ -48,7 +56,7 @@ fn overlaid(current: &Document, file: &str) -> std::result::Result<Document, Str
     let mut document: Document =
         serde_json::from_value(document).map_err(|error| error.to_string())?;
     document.rules.iter_mut().for_each(|rule| rule.text = text::one_line(&rule.text, usize::MAX));
-    Ok(document)
+    Ok((document, made_from))
 }
 
 fn pinned(mut document: Document, named: &str, is_pinned: bool) -> Result<Document> {
@@ -95,14 +103,20 @@ impl Evolution {
         let reason = Some(text::one_line(&request.reason, 500))
             .filter(|it| !it.is_empty())
             .unwrap_or("applied by its owner".into());
-        let edit = |current: &Document| {
-            overlaid(current, &file).map_err(|why| invalid(format!("the playbook file is wrong: {why}; `inkloop playbook show` prints one to start from")))
+        let edit = |latest: u32, current: &Document| {
+            let (document, made_from) = overlaid(current, &file).map_err(|why| invalid(format!("the playbook file is wrong: {why}; `inkloop playbook show` prints one to start from")))?;
+            match made_from.filter(|&version| version < latest.into() && document != *current) {
+                Some(old) => Err(EvolutionError::Stale(format!(
+                    "the file is from version {old}, and could undo the changes since; see them with `inkloop playbook diff {old} {latest}`, carry them into it, and set `version: {latest}`"
+                ))),
+                None => Ok(document),
+            }
         };
         if !request.trial {
             return self.edit(workspace, reason, edit).await;
         }
         let (version, current) = self.version(workspace, 0).await?;
-        let document = edit(current.document())?;
+        let document = edit(version, current.document())?;
         document.check_as_new().map_err(invalid)?;
         if document == *current.document() {
             return Ok(PlaybookChange::default());
@@ -115,7 +129,7 @@ impl Evolution {
 
     pub(crate) async fn pin(&self, request: proto::PinRuleRequest) -> Result<PlaybookChange> {
         let reason = if request.unpin { "unpinned by its owner" } else { "pinned by its owner" };
-        self.edit(&request.workspace, reason.into(), |current| {
+        self.edit(&request.workspace, reason.into(), |_, current| {
             pinned(current.clone(), &request.rule, !request.unpin)
         })
         .await
@@ -147,7 +161,7 @@ impl Evolution {
             Ok((folder.clone(), Skill::from_file(folder, file).map_err(wrong)?))
         };
         let skills = request.files.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let add = |current: &Document| {
+        let add = |_, current: &Document| {
             let mut document = current.clone();
             document.skills.extend(skills);
             Ok(document)
@@ -159,10 +173,10 @@ impl Evolution {
         &self,
         workspace: &str,
         reason: String,
-        change: impl FnOnce(&Document) -> Result<Document>,
+        change: impl FnOnce(u32, &Document) -> Result<Document>,
     ) -> Result<PlaybookChange> {
         let (mut transaction, current) = self.store().lock_playbook(workspace).await?;
-        let document = change(&current.document)?;
+        let document = change(current.version, &current.document)?;
         if document == current.document {
             return Ok(PlaybookChange::default());
         }
@@ -185,7 +199,7 @@ mod tests {
         let applied =
             |rule: &str| overlaid(Document::shipped(), &json!({"rules": [rule]}).to_string());
         assert_eq!(
-            applied(r"Write NUL as \u0000.").unwrap().rules[0].text,
+            applied(r"Write NUL as \u0000.").unwrap().0.rules[0].text,
             r"Write NUL as \u0000."
         );
         for rule in ["a\0b", "a\\\0b"] {

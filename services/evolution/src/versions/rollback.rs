@@ -8,7 +8,10 @@ use inkloop_proto::{self as proto, PlaybookChange};
 use inkloop_store::playbooks::{self, Current, Provenance};
 use sqlx::PgConnection;
 
-use crate::{Evolution, Result, error::invalid};
+use crate::{
+    Evolution, Result,
+    error::{EvolutionError, invalid},
+};
 
 impl Evolution {
     pub(crate) async fn roll_back(
@@ -18,6 +21,12 @@ impl Evolution {
         let (workspace, to) = (&request.workspace, request.to);
         let (_, target) = self.version(workspace, to).await?;
         let (mut transaction, current) = self.store().lock_playbook(workspace).await?;
+        if ![0, current.version].contains(&request.version) {
+            return Err(EvolutionError::Stale(format!(
+                "the playbook has changed since version {}, so nothing was rolled back; see version {} in `inkloop playbook log`",
+                request.version, current.version
+            )));
+        }
         let standing = sqlx::query_scalar(
             "SELECT version FROM playbooks WHERE workspace = $1 AND version > $2 AND origin <> 'rollback' AND status <> 'rolled_back' ORDER BY version DESC",
         );

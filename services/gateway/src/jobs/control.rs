@@ -58,6 +58,12 @@ impl Gateway {
                 "the job ran to its end, so there is nothing to resume; `inkloop jobs fork --from draft` writes it afresh",
             ));
         };
+        let feedback = self.store().feedback(id).await.or_status()?;
+        if feedback.iter().any(|it| it.edited || it.approved == Some(true)) {
+            return Err(Status::failed_precondition(
+                "an editor has edited or approved the text, which a retry would replace; `inkloop revise` goes on from it, and `inkloop jobs fork --from draft` writes it afresh",
+            ));
+        }
 
         let mut state =
             self.store().checkpoint(id, position).await.or_status()?.state.unwrap_or_default();
@@ -82,7 +88,7 @@ impl Gateway {
 
     pub(super) async fn redeliver(&self, id: &str) -> Result<Job> {
         let again = sqlx::query(
-            "UPDATE deliveries SET (status, attempts, detail, next_ms) = ('pending', 0, '', clock_ms()) WHERE job_id = $1 AND status <> 'delivered'",
+            "UPDATE deliveries SET (status, attempts, detail, next_ms) = ('pending', 0, '', clock_ms()) WHERE job_id = $1 AND status IN ('pending', 'failed')",
         );
         match again.bind(id).execute(self.store().pool()).await.map_err(refused)?.rows_affected() {
             0 => Err(Status::failed_precondition(

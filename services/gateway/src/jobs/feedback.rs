@@ -1,8 +1,8 @@
 //! Feedback is stored here and learned from by the evolution service, now or when that is back.
 
 use inkloop_core::{article, flow, rubric, text};
-use inkloop_proto::{Feedback, GiveFeedbackRequest, LearnFromFeedback};
-use inkloop_store::Given;
+use inkloop_proto::{Article, Feedback, GiveFeedbackRequest, LearnFromFeedback};
+use inkloop_store::{Given, Stale};
 use tonic::Status;
 
 use crate::{
@@ -11,20 +11,28 @@ use crate::{
 };
 
 const COMMENT_CHARACTERS: usize = 4000;
-const EDITED_BYTES: usize = 1 << 20;
+pub(super) const EDITED_BYTES: usize = 1 << 20;
+pub(super) const EDITED_IS_TOO_LONG: &str =
+    "the edited text is over 1 MB; give this one piece alone";
 const MOST_METRICS: usize = 20;
+
+/// Than its text.
+fn says_more(request: &GiveFeedbackRequest) -> bool {
+    let GiveFeedbackRequest { rating, comment, approved, metrics, .. } = request;
+    rating.is_some() || approved.is_some() || !comment.is_empty() || !metrics.is_empty()
+}
 
 fn checked(
     mut request: GiveFeedbackRequest,
 ) -> std::result::Result<GiveFeedbackRequest, &'static str> {
     request.comment = text::clean(&request.comment).trim().to_owned();
-    request.edited = article::without_apparatus(&request.edited);
+    request.edited = text::clean(&request.edited).trim().to_owned();
     request.metrics = request
         .metrics
         .iter()
         .map(|(name, &value)| (text::one_line(name, 60).to_lowercase(), value))
         .collect();
-    let GiveFeedbackRequest { rating, comment, edited, approved, metrics, .. } = &request;
+    let GiveFeedbackRequest { rating, comment, edited, metrics, .. } = &request;
     match () {
         () if rating.is_some_and(|rating| !(1..=5).contains(&rating)) => {
             Err("the rating is out of range; give a number from 1 to 5")
@@ -32,9 +40,7 @@ fn checked(
         () if comment.chars().count() > COMMENT_CHARACTERS => {
             Err("the comment is over 4,000 characters; shorten it, or give the edited text")
         }
-        () if edited.len() > EDITED_BYTES => {
-            Err("the edited text is over 1 MB; give this one piece alone")
-        }
+        () if edited.len() > EDITED_BYTES => Err(EDITED_IS_TOO_LONG),
         () if metrics.len() > MOST_METRICS
             || metrics.iter().any(|(name, value)| name.is_empty() || !value.is_finite()) =>
         {
@@ -42,16 +48,9 @@ fn checked(
                 "a metric needs a name and a number, and there can be 20; write it as read_through=0.62",
             )
         }
-        () if rating.is_none()
-            && approved.is_none()
-            && comment.is_empty()
-            && edited.is_empty()
-            && metrics.is_empty() =>
-        {
-            Err(
-                "the feedback is empty; give a rating, a comment, the edited text, a verdict or a metric",
-            )
-        }
+        () if edited.is_empty() && !says_more(&request) => Err(
+            "the feedback is empty; give a rating, a comment, the edited text, a verdict or a metric",
+        ),
         () => Ok(request),
     }
 }
@@ -68,10 +67,19 @@ impl Gateway {
                 "the job is {status} and has no finished text to give feedback on; finish it with `inkloop jobs wait` or `jobs retry`"
             )));
         }
+        let own = job.article.unwrap_or_default();
+        if !request.bare && !request.edited.is_empty() {
+            request.edited = article::without_additions(&request.edited, &own);
+            if request.edited.is_empty() {
+                return Err(invalid("the edited text holds no article; give the final text"));
+            }
+        }
         // An approval of an edited text is none of the text that was scored.
-        let is_edited = job.article.is_some_and(|it| {
-            !request.edited.is_empty() && text::fold(&it.body) != text::fold(&request.edited)
-        });
+        let latest = match request.edited.is_empty() {
+            true => self.store().edited_text(&request.id).await.or_status()?,
+            false => Some(request.edited.clone()),
+        };
+        let is_edited = latest.is_some_and(|it| text::fold(&own.body) != text::fold(&it));
         let verdict = request.verdict().filter(|&approved| !(approved && is_edited));
         let score = article::current_draft(job.head.state()).and_then(|draft| draft.score.as_ref());
         let suggestion = score
@@ -80,11 +88,25 @@ impl Gateway {
             .unwrap_or_default();
 
         let given = Given { request, is_revision: false, suggestion };
-        self.store().record_feedback(&given).await.or_status()?;
+        let version = self.record_feedback(&given, &own).await?;
         if let Err(error) = self.bus.ask(&LearnFromFeedback { workspace }).await {
             tracing::warn!(job = given.request.id, %error, "feedback is stored, and learned from later");
         }
         let stored = self.store().feedback(&given.request.id).await.or_status()?.pop();
-        stored.ok_or_else(|| Status::not_found("the job has just been deleted"))
+        // The text as it stands, and nothing else, leaves no record.
+        let stored = stored.filter(|it| it.edited || says_more(&given.request));
+        let nothing =
+            || Feedback { job_id: given.request.id, learned: true, ..Feedback::default() };
+        Ok(Feedback { version, ..stored.unwrap_or_else(nothing) })
+    }
+
+    /// Gives the job's version after it.
+    pub(super) async fn record_feedback(&self, given: &Given, own: &Article) -> Result<u32> {
+        self.store().record_feedback(given, own).await.or_status()?.map_err(|Stale(latest)| {
+            Status::aborted(format!(
+                "the article has changed since version {}, so nothing was saved; read version {latest} with `inkloop jobs show`, and make your change to that",
+                given.request.version
+            ))
+        })
     }
 }

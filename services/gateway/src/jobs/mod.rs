@@ -159,7 +159,7 @@ impl JobService for Gateway {
     async fn revise_job(&self, request: Request<proto::ReviseJobRequest>) -> Reply<Job> {
         let request = request.into_inner();
         let id = self.job_id(&request.workspace, &request.id).await?;
-        self.revise(&id, &request.instruction, request.section).await.map(Response::new)
+        self.revise(&id, request).await.map(Response::new)
     }
 
     async fn export_job(
@@ -168,9 +168,7 @@ impl JobService for Gateway {
     ) -> Reply<proto::ExportJobResponse> {
         let request = request.into_inner();
         let id = self.job_id(&request.workspace, &request.id).await?;
-        self.export(&id, &request.layout.unwrap_or_default(), request.original)
-            .await
-            .map(Response::new)
+        self.export(&id, request).await.map(Response::new)
     }
 
     async fn score_text(&self, request: Request<proto::ScoreTextRequest>) -> Reply<proto::Score> {

@@ -7,7 +7,9 @@ use inkloop_core::{
     article::{self, claim_key, marks},
     flow, text,
 };
-use inkloop_proto::{Article, Draft, GiveFeedbackRequest, Job, JobState, Revision};
+use inkloop_proto::{
+    Article, Draft, GiveFeedbackRequest, Job, JobState, ReviseJobRequest, Revision,
+};
 use inkloop_store::{Given, JobRecord, hash};
 use tonic::Status;
 
@@ -20,8 +22,9 @@ use crate::{
 const INSTRUCTION_CHARACTERS: usize = 1000;
 
 impl Gateway {
-    pub(super) async fn revise(&self, id: &str, instruction: &str, section: u32) -> Result<Job> {
-        let instruction = text::one_line(instruction, INSTRUCTION_CHARACTERS + 1);
+    pub(super) async fn revise(&self, id: &str, request: ReviseJobRequest) -> Result<Job> {
+        let ReviseJobRequest { instruction, section, version, .. } = request;
+        let instruction = text::one_line(&instruction, INSTRUCTION_CHARACTERS + 1);
         if !(1..=INSTRUCTION_CHARACTERS).contains(&instruction.chars().count()) {
             return Err(invalid(format!(
                 "say what to change in 1 to {INSTRUCTION_CHARACTERS} characters, such as \"shorten the opening\""
@@ -39,10 +42,9 @@ impl Gateway {
             )));
         };
         let mut state = fresh(head.state().clone());
-        let mut texts = Vec::new();
+        let (article, mut texts) = (article.unwrap_or_default(), Vec::new());
         let mut edited = state.revision.take().unwrap_or_default().edited;
         if let Some(text) = self.store().edited_text(id).await.or_status()? {
-            let article = article.unwrap_or_default();
             (draft, texts) = self.as_edited(head.state(), draft, &article, &text).await?;
             // The editor's text stands for all that the job delivered.
             state.earlier.clear();
@@ -64,12 +66,11 @@ impl Gateway {
             workspace: workspace.name,
             id: id.to_owned(),
             comment: instruction.clone(),
+            version,
             ..Default::default()
         };
-        self.store()
-            .record_feedback(&Given { request, is_revision: true, ..Given::default() })
-            .await
-            .or_status()?;
+        let given = Given { request, is_revision: true, ..Given::default() };
+        self.record_feedback(&given, &article).await?;
         let playbook = self.store().playbook_of(&state).await.or_status()?;
         let revision = Revision { of: id.to_owned(), instruction, section, edited };
         flow::begin_revision(&playbook, &mut state, revision, draft);

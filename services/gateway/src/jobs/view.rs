@@ -4,10 +4,12 @@ use inkloop_bus::{Entry, clock};
 use inkloop_core::{
     Format, Status, article, flow, layout,
     publish::{self, Options},
+    text,
 };
-use inkloop_proto::{ExportJobResponse, Job, Layout};
+use inkloop_proto::{ExportJobRequest, ExportJobResponse, Job};
 use inkloop_store::{JobRecord, Standing};
 
+use super::feedback::{EDITED_BYTES, EDITED_IS_TOO_LONG};
 use crate::{
     Gateway,
     errors::{OrStatus, Result, invalid},
@@ -40,9 +42,12 @@ impl Gateway {
     pub(super) async fn export(
         &self,
         id: &str,
-        asked: &Layout,
-        original: bool,
+        request: ExportJobRequest,
     ) -> Result<ExportJobResponse> {
+        if request.edited.len() > EDITED_BYTES {
+            return Err(invalid(EDITED_IS_TOO_LONG));
+        }
+        let asked = &request.layout.unwrap_or_default();
         let JobRecord { head, article } = self.record(id).await?;
         let options = layout::options(asked, head.state().layout(), &head.state().brief().lang)
             .map_err(invalid)?;
@@ -52,8 +57,15 @@ impl Gateway {
                 "the job is {status} and has no text to export; finish it with `inkloop jobs wait` or `jobs retry`"
             )));
         };
-        if !original && let Some(edited) = self.store().edited_text(id).await.or_status()? {
+        if !request.edited.is_empty() {
+            article = article::as_edited(article, text::clean(&request.edited).trim().into());
+        } else if !request.original
+            && let Some(edited) = self.store().edited_text(id).await.or_status()?
+        {
             article = article::as_edited(article, edited);
+        }
+        if request.bare {
+            return Ok(ExportJobResponse { content: article.body, warnings: Vec::new() });
         }
         let published = publish::render(&article, options);
         Ok(ExportJobResponse { content: published.content, warnings: published.warnings })
@@ -61,22 +73,27 @@ impl Gateway {
 
     pub(super) async fn with_steps(&self, record: JobRecord) -> Result<Job> {
         let steps = self.store().steps(&record.head).await.or_status()?;
-        let has_ended = record.article.is_some();
-        let claims = if has_ended { self.claims(record.head.state()).await? } else { Vec::new() };
+        let own = record.article.clone();
+        let claims =
+            if own.is_some() { self.claims(record.head.state()).await? } else { Vec::new() };
         let mut job = self.summaries(vec![record]).await?.pop().unwrap_or_default();
         job.steps = steps.into_iter().map(|(_, step)| step).collect();
         job.claims = claims;
-        if has_ended {
+        if own.is_some() {
             job.feedback = self.store().feedback(&job.id).await.or_status()?;
         }
-        if job.feedback.iter().any(|feedback| feedback.edited) {
-            job.edited_text =
-                self.store().edited_text(&job.id).await.or_status()?.unwrap_or_default();
+        // Read after the version, so that a change made from this view is refused if they differ.
+        if let Some(own) = own.filter(|_| job.feedback.iter().any(|feedback| feedback.edited))
+            && let Some(edited) = self.store().edited_text(&job.id).await.or_status()?
+        {
+            let edited = article::as_edited(own, edited);
+            (job.title, job.words) = (edited.title, edited.words);
+            (job.digest, job.edited_text) = (edited.digest, edited.body);
         }
         Ok(job)
     }
 
-    /// With their verdicts and deliveries.
+    /// With their versions, verdicts and deliveries.
     pub(super) async fn summaries(&self, records: Vec<JobRecord>) -> Result<Vec<Job>> {
         let ended = records.iter().filter(|record| record.article.is_some());
         let ids: Vec<_> = ended.map(|record| &*record.head.state().job_id).collect();
@@ -84,8 +101,10 @@ impl Gateway {
         let mut jobs = Vec::new();
         for record in records {
             let job = self.summary(record).await?;
-            let Standing { verdict, deliveries } = standings.remove(&job.id).unwrap_or_default();
-            jobs.push(Job { verdict, deliveries, ..job });
+            let Standing { version, verdict, title, words, deliveries } =
+                standings.remove(&job.id).unwrap_or_default();
+            let (title, words) = (title.unwrap_or(job.title), words.unwrap_or(job.words));
+            jobs.push(Job { version, verdict, title, words, deliveries, ..job });
         }
         Ok(jobs)
     }

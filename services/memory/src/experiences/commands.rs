@@ -10,7 +10,12 @@ use super::{
     rows::{self, EDITOR, HARMFUL, MERGED, MODEL, PAGE, STALE, SUPERSEDED},
     tidied,
 };
-use crate::{Memory, Result, command, error::invalid, index::Space, lessons::screen};
+use crate::{
+    Memory, Result, command,
+    error::{MemoryError, invalid},
+    index::Space,
+    lessons::screen,
+};
 
 const MOST_COUNTED: u32 = 1_000_000;
 
@@ -53,6 +58,18 @@ fn imported(mut given: Experience) -> std::result::Result<Experience, String> {
         () => return admitted(Experience { count: given.count.max(1), ..given }),
     };
     Err(fault.into())
+}
+
+/// `was` is the lesson as the caller saw it, if they say.
+pub(super) fn check_unchanged(stored: Option<&Experience>, was: Option<&str>) -> Result<()> {
+    let stands =
+        |was: &str| stored.is_some_and(|it| it.status == LIVE && it.lesson.trim() == was.trim());
+    match was.is_none_or(stands) {
+        true => Ok(()),
+        false => Err(MemoryError::Stale(
+            "that lesson has been reworded or retired since; see `inkloop memory list`".into(),
+        )),
+    }
 }
 
 /// A length is no facet, so one that a job could not take is no fault here.
@@ -169,11 +186,15 @@ impl Memory {
                 text::one_line(&request.id, 40)
             ))
         };
-        let old = rows::one(self.store.pool(), workspace, id).await?.ok_or_else(missing)?;
+        let old = rows::one(self.store.pool(), workspace, id).await?;
+        check_unchanged(old.as_ref(), request.was.as_deref())?;
+        let old = old.ok_or_else(missing)?;
         let new = Experience { lesson: request.lesson.clone(), author: EDITOR.into(), ..old };
         let mut embedded =
             self.embed_experience(admitted(new).map_err(invalid)?, &command("memory-edit")).await?;
         let mut change = self.change(workspace).await?;
+        let held = rows::one(&mut *change.transaction, workspace, id).await?;
+        check_unchanged(held.as_ref(), request.was.as_deref())?;
         // The counts were of the old wording's check.
         let reset = sqlx::query_scalar(
             "UPDATE experiences SET obeyed = 0, broken = 0, seen_at = now() WHERE id = $1 RETURNING status",

@@ -4,7 +4,7 @@ use inkloop_core::text;
 use inkloop_proto::{self as proto, Experience};
 use sqlx::PgConnection;
 
-use super::{FIELDS, rows, tidied};
+use super::{FIELDS, commands::check_unchanged, rows, tidied};
 use crate::{
     Memory, Result, command,
     error::invalid,
@@ -42,6 +42,8 @@ impl Memory {
     ) -> Result<proto::ForgetExperienceResponse> {
         let (workspace, id) = (&request.workspace, request.id.trim().parse::<i64>().unwrap_or(0));
         let mut change = self.change(workspace).await?;
+        let held = rows::one(&mut *change.transaction, workspace, id).await?;
+        check_unchanged(held.as_ref(), request.was.as_deref())?;
         let ids: Vec<i64> = sqlx::query_scalar(
             "WITH RECURSIVE same (id) AS (SELECT $2 UNION SELECT twin.id FROM same JOIN experiences twin
                                           ON twin.workspace = $1 AND twin.replaced_by = same.id AND twin.status = 'merged')

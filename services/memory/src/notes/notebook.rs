@@ -171,7 +171,8 @@ impl Notebook {
             notes.extend(entry.notes().into_iter().zip(0..).map(|(note, place)| (at, place, note)));
         }
         let lower = part.to_lowercase();
-        let mut matches: Vec<_> = notes.iter().filter(|(.., note)| note == part).take(1).collect();
+        let mut matches: Vec<_> =
+            notes.iter().filter(|(.., note)| note.trim() == part).take(1).collect();
         if matches.is_empty() {
             matches.extend(notes.iter().filter(|(at, place, note)| {
                 note.to_lowercase().contains(&lower)

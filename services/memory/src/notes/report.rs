@@ -61,6 +61,8 @@ pub enum NoteError {
     Full { book: Book, limit: usize },
     #[error("no note contains “{0}”; see them with `notes show`")]
     NotFound(String),
+    #[error("that note has been changed or removed since; see them with `notes show`")]
+    Gone,
     #[error("“{part}” is ambiguous; quote more of one of the notes that it matches:\n- {}", matches.join("\n- "))]
     Ambiguous { part: String, matches: Vec<String> },
 }

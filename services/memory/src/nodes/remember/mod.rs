@@ -23,7 +23,7 @@ pub async fn hold_job(connection: &mut PgConnection, job: &str) -> Result<bool> 
 impl Memory {
     pub(crate) async fn remember(&self, step: &mut Step) -> Result<()> {
         let (caller, reflection) = (step.caller(), self.reflection(&step.state).await?);
-        self.archive(&step.state, None, &caller).await?;
+        self.archive(&step.state, None, None, &caller).await?;
         self.keep_gathered(&step.state, &caller).await?;
 
         let state = &step.state;

@@ -1,0 +1,83 @@
+//! What an editor does to a job's text: edits, verdicts and revisions.
+
+use axum::extract::Path;
+use inkloop_proto::{GiveFeedbackRequest, ReviseJobRequest};
+use serde_json::json;
+use similar::TextDiff;
+
+use super::{export, job};
+use crate::{
+    form::{Fields, Form},
+    visit::{Problem, Result, Visit},
+};
+
+/// The page's version, or a later one whose changes the editor has been shown and overrules.
+fn version(fields: &Fields) -> Result<u32> {
+    Ok(fields.number("overrule")?.or(fields.number("version")?).unwrap_or_default())
+}
+
+/// The text as the page has it, edited or not, so that a verdict is on that and no other.
+fn saving(visit: &Visit, id: &str, fields: &Fields) -> Result<GiveFeedbackRequest> {
+    Ok(GiveFeedbackRequest {
+        workspace: visit.workspace(),
+        id: id.into(),
+        edited: export::edited(fields)?,
+        bare: true,
+        version: version(fields)?,
+        ..Default::default()
+    })
+}
+
+pub async fn give_feedback(
+    visit: Visit,
+    Path(id): Path<String>,
+    Form { fields, .. }: Form,
+) -> Result {
+    let given = async {
+        let verdict = fields.text("verdict");
+        let request = GiveFeedbackRequest {
+            rating: fields.number("rating")?,
+            comment: fields.text("comment"),
+            approved: (!verdict.is_empty()).then_some(verdict == "approve"),
+            ..saving(&visit, &id, &fields)?
+        };
+        let id = visit.evolution().give_feedback(request).await?.into_inner().job_id;
+        visit.go(&format!("/jobs/{id}"), "feedback")
+    };
+    unless_stale(&visit, given.await, &id, &fields).await
+}
+
+/// An unsaved edit is saved first, since the revision starts from it.
+pub async fn revise(visit: &Visit, id: &str, fields: &Fields) -> Result {
+    let started = async {
+        let mut version = version(fields)?;
+        if fields.has("edited") {
+            let saved = visit.evolution().give_feedback(saving(visit, id, fields)?).await?;
+            version = saved.get_ref().version;
+        }
+        let (workspace, instruction) = (visit.workspace(), fields.text("instruction"));
+        let request =
+            ReviseJobRequest { id: id.into(), workspace, instruction, section: 0, version };
+        let revision = visit.jobs().revise_job(request).await?.into_inner();
+        visit.go(&format!("/jobs/{}", revision.id), "")
+    };
+    unless_stale(visit, started.await, id, fields).await
+}
+
+/// A refusal shows the latest verdict, and where the page's text differs from the latest.
+async fn unless_stale(visit: &Visit, outcome: Result, id: &str, fields: &Fields) -> Result {
+    if !outcome.as_ref().is_err_and(Problem::is_stale) {
+        return outcome;
+    }
+    let job = job::get(visit, id.into()).await?;
+    let (theirs, ours) = (export::bare(visit, &job.id).await?, fields.text("edited"));
+    let mut changes = Vec::new();
+    if fields.has("edited") {
+        let (theirs, ours) = (format!("{}\n", theirs.trim()), format!("{ours}\n"));
+        let diff = TextDiff::from_lines(&theirs, &ours);
+        let lines = diff.iter_all_changes().map(|it| (it.tag().to_string(), it.value().trim_end()));
+        let lines = lines.filter(|(sign, line)| sign != " " && !line.is_empty());
+        changes.extend(lines.map(|(sign, line)| json!({"is_ours": sign == "+", "line": line})));
+    }
+    visit.refuse_stale(fields, json!({"what": "article", "job": job, "changes": changes}))
+}
