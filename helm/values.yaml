@@ -23,6 +23,7 @@ builtInWriter:
 settings: ""
 
 # Secrets in the release's namespace. While they have no name, the first four are generated once.
+# That takes a cluster to read, so `helm template` needs their names.
 secrets:
   adminToken: {name: "", key: admin-token}
   postgresPassword: {name: "", key: postgres-password}

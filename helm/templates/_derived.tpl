@@ -32,6 +32,17 @@ http{{ if .Values.ingress.tlsSecret }}s{{ end }}://{{ .Values.ingress.host }}
 {{- end }}
 {{- end }}
 
+{{/* The entries under `secrets` that are needed and name no Secret, as a JSON array. */}}
+{{- define "inkloop.generated" -}}
+{{- $entries := list }}
+{{- range $entry, $needed := dict "adminToken" true "postgresPassword" .Values.postgres.bundled "natsPassword" .Values.nats.bundled "qdrantKey" .Values.qdrant.bundled }}
+{{- if and $needed (not (get $.Values.secrets $entry).name) }}
+{{- $entries = append $entries $entry }}
+{{- end }}
+{{- end }}
+{{- toJson $entries }}
+{{- end }}
+
 {{/* The source of a variable, for an entry under `secrets`. */}}
 {{- define "inkloop.secret" -}}
 {{- $ := first . }}

@@ -51,3 +51,18 @@
 {{- if and .Values.ingress.grpcHost (eq .Values.ingress.grpcHost .Values.ingress.host) }}
 {{- fail "ingress.grpcHost is the same as ingress.host; give gRPC a host of its own" }}
 {{- end }}
+
+{{- /* A new password would lock out the volume that was set up with the old one. */}}
+{{- $generated := include "inkloop.generated" . | fromJsonArray }}
+{{- /* With a cluster, even an empty list is an object. */}}
+{{- if and $generated (not (lookup "v1" "Secret" .Release.Namespace "")) }}
+{{- fail (printf "without a cluster to read, as under `helm template`, each run would make new passwords; put them in a Secret of your own, and set secrets.%s.name" (join ".name, secrets." $generated)) }}
+{{- end }}
+{{- if has "postgresPassword" $generated }}
+{{- $secret := include "inkloop.name" (list . "generated") }}
+{{- $volume := printf "data-%s-0" (include "inkloop.name" (list . "postgres")) }}
+{{- $kept := (lookup "v1" "Secret" .Release.Namespace $secret).data | default dict }}
+{{- if and (not (hasKey $kept .Values.secrets.postgresPassword.key)) (lookup "v1" "PersistentVolumeClaim" .Release.Namespace $volume) }}
+{{- fail (printf "the volume %s has a password that %s does not hold; set secrets.postgresPassword.name to a Secret that does, or delete the volume" $volume $secret) }}
+{{- end }}
+{{- end }}

@@ -1,9 +1,9 @@
 {{- $name := include "inkloop.name" (list . "generated") }}
 {{- /* A value is never replaced: the volumes were set up with it. */}}
 {{- $data := (lookup "v1" "Secret" .Release.Namespace $name).data | default dict }}
-{{- range $secret, $needed := dict "adminToken" true "postgresPassword" .Values.postgres.bundled "natsPassword" .Values.nats.bundled "qdrantKey" .Values.qdrant.bundled }}
+{{- range $secret := include "inkloop.generated" . | fromJsonArray }}
 {{- $entry := get $.Values.secrets $secret }}
-{{- if and $needed (not $entry.name) (not (hasKey $data $entry.key)) }}
+{{- if not (hasKey $data $entry.key) }}
 {{- $_ := set $data $entry.key (randAlphaNum 40 | b64enc) }}
 {{- end }}
 {{- end }}

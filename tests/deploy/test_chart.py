@@ -141,6 +141,16 @@ class Upgrades(unittest.TestCase):
         release.apply("install")
         self.assertEqual(release.secret("inkloop-generated"), secrets)
 
+    def test_no_new_password_is_made_for_a_volume_that_has_one(self):
+        spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+        claim = {"metadata": {"name": "data-inkloop-postgres-0"}, "spec": spec}
+        self.release.request("persistentvolumeclaims", body=claim).json()
+        self.release.apply("upgrade")
+        self.release.request("secrets", "/inkloop-generated", method="DELETE").json()
+        refusal = self.release.apply("upgrade", check=False)
+        self.assertIn("set secrets.postgresPassword.name", refusal.stderr)
+        self.assertNotIn("inkloop-generated", self.release.all("secrets"))
+
     def test_the_autoscaler_keeps_its_replicas_and_postgres_has_room(self):
         scale = {"spec": {"replicas": 5}}
         patch = {"method": "PATCH", "media": "application/merge-patch+json"}
@@ -237,6 +247,24 @@ class Values(unittest.TestCase):
         self.assertCountEqual(online, set(SERVICES) - {"gateway", "memory"})
         self.assertTrue(found["writer"]["HF_HOME"].startswith(found["writer"]["INKLOOP_HOME"]))
         self.assertEqual(found["writer"]["INKLOOP_LOG_FORMAT"], "text")
+
+    def test_without_a_cluster_no_password_is_made_up(self):
+        def template(entries, **values):
+            values["secrets"] = {it: {"name": "own"} for it in entries}
+            command = ["helm", "template", ROOT / "helm", "--values", "-"]
+            return run(*command, input=json.dumps(values), check=False)
+
+        entries = ["adminToken", "natsPassword", "postgresPassword", "qdrantKey"]
+        for missing in [entries, *([it] for it in entries)]:
+            refusal = template(set(entries) - set(missing))
+            self.assertNotEqual(refusal.returncode, 0)
+            self.assertEqual([it for it in entries if it in refusal.stderr], missing)
+
+        rendered = template(entries).stdout
+        self.assertIn("kind: StatefulSet", rendered)
+        self.assertNotIn("kind: Secret", rendered)
+        self.assertEqual(rendered, template(entries).stdout)
+        self.assertEqual(template(entries[:3], qdrant={"bundled": False}).returncode, 0)
 
     def test_mistakes_are_refused_by_name(self):
         own_nats = {"nats": {"bundled": False}, "secrets": {"natsUrl": {"name": "own"}}}
