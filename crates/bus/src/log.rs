@@ -1,7 +1,10 @@
 //! A job's log: its checkpoints, appended by compare-and-set.
 
+use std::error::Error;
+
 use async_nats::jetstream::{
-    context::PublishErrorKind,
+    self, ErrorCode,
+    context::PublishError,
     message::{PublishMessage, StreamMessage},
     stream::{RawMessageError, RawMessageErrorKind},
 };
@@ -69,6 +72,32 @@ fn entry(message: StreamMessage) -> Result<Entry> {
     Entry::read(&message.subject, message.sequence, &message.payload)
 }
 
+async fn compare_and_set(
+    context: &jetstream::Context,
+    subject: String,
+    payload: Vec<u8>,
+    after: u64,
+) -> Result<Option<u64>> {
+    let message =
+        PublishMessage::build().payload(payload.into()).expected_last_subject_sequence(after);
+    match context.send_publish(subject, message).await.map_err(BusError::nats)?.await {
+        Ok(ack) => Ok(Some(ack.sequence)),
+        Err(error) if has_lost(&error) => Ok(None),
+        Err(error) => Err(BusError::nats(error)),
+    }
+}
+
+/// A replicated stream gives the second code while the winning write is still in flight.
+fn has_lost(error: &PublishError) -> bool {
+    let refusal = error.source().and_then(|source| source.downcast_ref::<jetstream::Error>());
+    matches!(
+        refusal.map(jetstream::Error::error_code),
+        Some(
+            ErrorCode::STREAM_WRONG_LAST_SEQUENCE | ErrorCode::STREAM_WRONG_LAST_SEQUENCE_CONSTANT
+        )
+    )
+}
+
 impl Bus {
     pub async fn head(&self, job: &str) -> Result<Option<Entry>> {
         found(self.log.get_last_raw_message_by_subject(&subject(job)).await)?.map(entry).transpose()
@@ -93,13 +122,7 @@ impl Bus {
         payload: Vec<u8>,
         after: u64,
     ) -> Result<Option<u64>> {
-        let message =
-            PublishMessage::build().payload(payload.into()).expected_last_subject_sequence(after);
-        match self.jetstream.send_publish(subject, message).await.map_err(BusError::nats)?.await {
-            Ok(ack) => Ok(Some(ack.sequence)),
-            Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(None),
-            Err(error) => Err(BusError::nats(error)),
-        }
+        compare_and_set(&self.jetstream, subject, payload, after).await
     }
 
     /// One by one, which overwrites them; a purge would leave their text on the disk.
@@ -129,5 +152,48 @@ impl Bus {
             .await
             .map_err(BusError::nats)?
             .map(drop))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use tokio::{
+        io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+        net::TcpListener,
+    };
+
+    use super::*;
+
+    /// Speaks enough of the NATS protocol to refuse every publish with this code.
+    async fn refuse(listener: TcpListener, code: u32) -> std::io::Result<()> {
+        let (reader, mut writer) = listener.accept().await?.0.into_split();
+        writer.write_all(b"INFO {\"headers\":true,\"max_payload\":1024}\r\n").await?;
+        let body = json!({"error": {"code": 400, "err_code": code}}).to_string();
+        let (mut lines, mut subscription) = (BufReader::new(reader).lines(), String::new());
+        while let Some(line) = lines.next_line().await? {
+            match line.split(' ').collect::<Vec<_>>()[..] {
+                ["PING"] => writer.write_all(b"PONG\r\n").await?,
+                ["SUB", .., id] => subscription = id.to_owned(),
+                ["HPUB", _, inbox, ..] => {
+                    let reply = format!("MSG {inbox} {subscription} {}\r\n{body}\r\n", body.len());
+                    writer.write_all(reply.as_bytes()).await?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    #[tokio::test]
+    async fn either_code_for_a_lost_write_is_no_error() {
+        for (code, expected) in [(10071, Some(None)), (10164, Some(None)), (10077, None)] {
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            let address = listener.local_addr().unwrap().to_string();
+            tokio::spawn(refuse(listener, code));
+            let context = jetstream::new(async_nats::connect(address).await.unwrap());
+            let outcome = compare_and_set(&context, subject("job"), Vec::new(), 7).await;
+            assert_eq!(outcome.ok(), expected, "{code}");
+        }
     }
 }
