@@ -1,6 +1,6 @@
 use inkloop_testkit::{
     THREE_PARTS,
-    model::{Gate, Reply},
+    model::{Gate, Reply, filler},
 };
 use serde_json::json;
 
@@ -70,4 +70,29 @@ async fn a_daily_budget_holds_across_a_workspaces_jobs_and_no_others() {
         json!(null)
     );
     world.json(&["write", SHORT]).await;
+}
+
+#[tokio::test]
+async fn a_job_without_a_limit_stops_at_a_ceiling_that_grows_with_its_sources() {
+    let world = world().await;
+    world.settings("[models.default]\ncontext_tokens = 1000000\n");
+    world.model.at("draft", |call| match call.scaled(1.0) {
+        Reply::Text(text) => {
+            let usage = json!({"prompt_tokens": 1000, "completion_tokens": 700_000});
+            Reply::completion(json!({"content": text}), "stop", usage)
+        }
+        other => other,
+    });
+    let stopped = world.json(&["write", SHORT]).await;
+    assert_eq!((&stopped["status"], &stopped["words"]), (&json!("needs_review"), &json!(120)));
+    assert_has(&stopped["review"], "token budget");
+    assert_eq!(world.model.calls().pop().unwrap().node, "draft");
+    let retry = ["jobs", "retry", string(&stopped["id"]), "--max-tokens", "900000", "--wait"];
+    assert_eq!(world.json(&retry).await["status"], "done");
+
+    world.file("long.md", filler(40_000, false, &mut fastrand::Rng::with_seed(1)));
+    let job = world.json(&["write", SHORT, "--source", "long.md"]).await;
+    assert!(tokens(&job) > tokens(&stopped) && !job["review"].to_string().contains("budget"));
+    assert_has(path(&job), "digest draft verify evaluate");
+    assert_eq!(world.model.calls_at("digest").len(), 0);
 }

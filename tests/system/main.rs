@@ -29,6 +29,7 @@ mod memory_files;
 mod notes;
 mod patterns;
 mod playbook;
+mod providers;
 mod publishing;
 mod real_model;
 mod released;

@@ -34,7 +34,10 @@ pub struct ChatRequest {
     /// How much of the start of `user` is the same in the job's other calls, and so worth caching.
     pub shared_bytes: usize,
     pub output: Output,
+    /// For the answer alone.
     pub max_tokens: u32,
+    /// What a budget leaves for thinking, on top of that.
+    pub max_reasoning_tokens: u32,
     pub temperature: Option<f32>,
     /// For the whole call, however slowly the reply trickles in.
     pub timeout: Duration,

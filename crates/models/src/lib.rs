@@ -1,5 +1,6 @@
 //! Chat and embedding traits, and their HTTP providers.
 
+mod catalog;
 mod chat;
 mod client;
 mod embed;
@@ -9,6 +10,7 @@ mod remote_chat;
 mod remote_embed;
 mod traced;
 
+pub use catalog::chat_models;
 pub use chat::{ChatModel, ChatReply, ChatRequest, Finish, Output, Profile, Tokens};
 pub use client::{http_client, install_tls};
 pub use embed::{Embedder, cosine};

@@ -60,7 +60,7 @@ async fn main() -> anyhow::Result<()> {
         return time_job(&writer).await;
     };
     let (url_setting, key_setting) = ("--peer".into(), "the server's key setting".into());
-    let endpoint = Endpoint { url, model, key: None, key_setting, url_setting };
+    let endpoint = Endpoint { url, model, key: None, headers: [].into(), key_setting, url_setting };
     time_job(&*remote_chat(endpoint, ChatOptions::default())?).await
 }
 
@@ -132,6 +132,7 @@ fn request(user: String, output: Output, max_tokens: u32) -> ChatRequest {
         user,
         output,
         max_tokens,
+        max_reasoning_tokens: u32::MAX,
         temperature: Some(0.0),
         timeout: Duration::from_secs(900),
     }

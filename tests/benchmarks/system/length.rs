@@ -84,6 +84,7 @@ pub async fn real(folder: &Path) {
             user: case.prompt.clone(),
             output: Output::Prose { words: None },
             max_tokens: 4 * case.length,
+            max_reasoning_tokens: u32::MAX,
             temperature: Some(0.6),
             timeout: Duration::from_secs(3600),
         };

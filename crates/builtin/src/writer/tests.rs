@@ -44,6 +44,7 @@ fn request(user: &str) -> ChatRequest {
         user: user.into(),
         output: Output::Prose { words: Some(500) },
         max_tokens: 20,
+        max_reasoning_tokens: u32::MAX,
         temperature: Some(0.0),
         timeout: Duration::from_secs(600),
     }

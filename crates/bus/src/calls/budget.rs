@@ -16,16 +16,23 @@ struct Allowance {
 }
 
 impl Step {
+    /// The tokens that the job must make do with. A trial's limit only stops it, since a job that
+    /// economised would not show how the playbook writes.
+    pub fn planned_tokens(&self) -> Option<u64> {
+        let is_on_trial = self.state.trial && self.state.comparing.is_none();
+        self.state.budget().max_tokens.filter(|_| !is_on_trial)
+    }
+
     /// Whether the job's budget has room for so many more calls, each larger than its mean so far.
     pub fn affords(&self, calls: u32) -> bool {
         let (mut spent, budget) = (*self.state.usage(), self.state.budget());
         spent.add(&self.meter.usage);
         let growth = 1.0 + 1.5 * f64::from(calls) / f64::from(spent.calls.max(1));
-        budget.max_tokens.is_none_or(|limit| spent.tokens() as f64 * growth <= limit as f64)
+        self.planned_tokens().is_none_or(|limit| spent.tokens() as f64 * growth <= limit as f64)
             && budget.max_cost.is_none_or(|limit| spent.cost.unwrap_or(0.0) * growth <= limit)
     }
 
-    /// The output tokens that the budgets allow, up to `wanted`.
+    /// The output tokens that the budgets allow, if they are enough for a cap of `wanted`.
     pub(super) async fn afford(
         &self,
         provider: &Provider,
@@ -36,16 +43,20 @@ impl Step {
         let mut spent = *self.state.usage();
         spent.add(&self.meter.usage);
         let budget = self.state.budget();
+        let limit = match budget.max_tokens {
+            Some(limit) => limit,
+            None => self.ceiling(provider, input, spent.tokens()).await?,
+        };
         let job = Allowance {
-            tokens: budget.max_tokens.map(|limit| limit.saturating_sub(spent.tokens())),
+            tokens: Some(limit.saturating_sub(spent.tokens())),
             cost: budget.max_cost.map(|limit| limit - spent.cost.unwrap_or(0.0)),
             whose: "the job's",
             remedy: "`jobs retry` with a higher --max-tokens or --max-cost goes on from here",
         };
-        let wanted = job.allow(provider, input, wanted)?;
+        let allowed = job.allow(provider, input, wanted)?;
 
         if workspace.daily_tokens.is_none() && workspace.daily_cost.is_none() {
-            return Ok(wanted);
+            return Ok(allowed);
         }
         let (tokens, cost) = self.store().spent_today(&self.state.workspace).await?;
         let today = Allowance {
@@ -54,7 +65,7 @@ impl Step {
             whose: "the workspace's daily",
             remedy: "raise it with `workspace set`, or wait for midnight UTC, then `jobs retry`",
         };
-        today.allow(provider, input, wanted)
+        Ok(today.allow(provider, input, wanted)?.min(allowed))
     }
 }
 
@@ -67,7 +78,7 @@ impl Allowance {
                 format!("{} {kind} budget is used up; {}", self.whose, self.remedy),
             )
         };
-        let mut allowed = u64::from(wanted);
+        let mut allowed = u64::from(u32::MAX);
         if let Some(left) = self.tokens {
             allowed = allowed.min(left.saturating_sub(input.into()));
             if allowed * 2 < wanted.into() {

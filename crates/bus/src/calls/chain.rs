@@ -231,7 +231,7 @@ impl Step {
         }
     }
 
-    /// Sets the request's output cap and timeout. Some servers cut a long prompt without a word,
+    /// Sets the request's output caps and timeout. Some servers cut a long prompt without a word,
     /// so the context is checked here.
     async fn fit(
         &self,
@@ -249,8 +249,10 @@ impl Step {
             );
             return Err(Failure::new(Cause::Overflow, message));
         }
-        request.max_tokens =
-            self.afford(provider, input, request.max_tokens.min(room), known).await?;
+        let wanted = request.max_tokens.min(room);
+        let allowed = self.afford(provider, input, wanted, known).await?;
+        request.max_tokens = wanted.min(allowed);
+        request.max_reasoning_tokens = allowed - request.max_tokens;
         request.timeout =
             provider.timeout.saturating_mul(1 << self.state.attempt().timeouts.min(4));
         Ok(())

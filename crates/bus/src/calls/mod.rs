@@ -1,6 +1,7 @@
 //! How a handler calls a model: from the pinned playbook, within budget, and paid for once.
 
 mod budget;
+mod ceiling;
 mod chain;
 mod form;
 mod prompt;
@@ -113,6 +114,21 @@ impl Step {
         answers.into_iter().collect()
     }
 
+    /// For a node whose ladder climbs another chain, such as that of the search providers.
+    pub async fn answers_aside<A: DeserializeOwned>(
+        &mut self,
+        role: Role,
+        asks: Vec<(Prompt, Form<A>)>,
+    ) -> Result<Vec<A>, Failure> {
+        let (chain, provider) = (self.meter.chain.replace((0, 1)), self.meter.model.clone());
+        let answers = self.answers(role, asks).await;
+        if chain.is_some() {
+            self.meter.model = provider;
+        }
+        self.meter.chain = chain;
+        answers
+    }
+
     async fn text(
         &mut self,
         mut prompt: Prompt,
@@ -145,6 +161,7 @@ impl Step {
             user,
             output,
             max_tokens,
+            max_reasoning_tokens: 0,
             temperature: Some(temperature),
             timeout: Duration::ZERO,
         })
@@ -179,7 +196,10 @@ impl Step {
         let ChatReply { text, finish, tokens } = reply;
         let (text, truncated) = (text::clean(&text), finish == Finish::Truncated);
         let value = match finish {
-            Finish::Refused => Err((Cause::Permanent, "it refused the request".to_owned())),
+            Finish::Refused => Err((Cause::Permanent, "it declined the request".to_owned())),
+            Finish::Truncated if text.trim().is_empty() => {
+                Err((Cause::Malformed, "its thinking left no room for an answer".to_owned()))
+            }
             _ => read(&text, truncated).map_err(|complaint| (Cause::Malformed, complaint)),
         };
         let (input_tokens, output_tokens) = (u64::from(tokens.input), u64::from(tokens.output));

@@ -51,7 +51,7 @@ impl Step {
     pub fn room(&self, role: Role) -> u32 {
         let profile = self.profile(role);
         let graph = self.playbook.graph(&self.state.cursor().graph);
-        let budget = self.state.budget().max_tokens.map(|tokens| tokens / CALLS_WITH_MATERIAL);
+        let budget = self.planned_tokens().map(|tokens| tokens / CALLS_WITH_MATERIAL);
         let caps = [
             graph.and_then(|graph| graph.prompt_tokens),
             budget.and_then(|tokens| u32::try_from(tokens).ok()),

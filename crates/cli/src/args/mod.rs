@@ -141,9 +141,12 @@ pub struct Init {
     /// The base URL, ending in /v1
     #[arg(long)]
     pub url: Option<String>,
-    /// The model's name
+    /// The model's name; otherwise one is picked from the provider's list
     #[arg(long)]
     pub model: Option<String>,
+    /// A header for every request, such as anthropic-workspace-id=ID; may be repeated
+    #[arg(long = "header", value_name = "NAME=VALUE")]
+    pub headers: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -151,6 +154,9 @@ pub enum Provider {
     Openai,
     Deepseek,
     Anthropic,
+    Gemini,
+    /// Alibaba Cloud Model Studio, in Beijing
+    Qwen,
     Ollama,
     /// Any OpenAI-compatible server
     Other,

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, fmt::Display, time::Duration};
 
 use inkloop_core::Role;
-use inkloop_models::{Caller, ChatModel, ChatRequest, ModelError, Output};
+use inkloop_models::{Caller, ChatModel, ChatRequest, ModelError, Output, Profile};
 use inkloop_proto::{GetStatusRequest, system_service_client::SystemServiceClient};
 use inkloop_stack::Home;
 use inkloop_store::Store;
@@ -158,12 +158,7 @@ async fn models(providers: &Providers) -> Vec<Check> {
         .map(|provider| &provider.model)
     {
         if !model.profile().built_in && seen.insert(&model.profile().provider) {
-            checks.push(check(
-                "model",
-                try_model(&**model, "doctor")
-                    .await
-                    .map(|()| format!("{} answers", model.profile().name)),
-            ));
+            checks.push(check("model", try_model(&**model, "doctor").await));
         }
     }
     let name = providers.embedder.name();
@@ -194,11 +189,11 @@ fn caller(command: &str) -> Caller {
     Caller { job: "none".into(), node: command.into() }
 }
 
-/// One call of a few tokens.
+/// One call of a few tokens, and a line on what it showed.
 pub async fn try_model(
     model: &dyn ChatModel,
     command: &str,
-) -> std::result::Result<(), ModelError> {
+) -> std::result::Result<String, ModelError> {
     let request = ChatRequest {
         caller: caller(command),
         shared_bytes: 0,
@@ -206,8 +201,13 @@ pub async fn try_model(
         user: "Say hello in 2 words.".into(),
         output: Output::Prose { words: Some(2) },
         max_tokens: 16,
+        max_reasoning_tokens: u32::MAX,
         temperature: None,
         timeout: TIMEOUT,
     };
-    model.chat(&request).await.map(drop)
+    model.chat(&request).await?;
+    // A local server knows its context only now that the model is loaded.
+    model.discover().await;
+    let Profile { name, context_tokens, .. } = model.profile();
+    Ok(format!("{name} answers, with a context of {context_tokens} tokens"))
 }

@@ -1,4 +1,4 @@
-//! `init`: asks for a provider and key, tests them, and only then writes the settings.
+//! `init`: asks for a provider and key, finds a model that answers, and only then writes the settings.
 
 use std::{
     io::{IsTerminal, Write},
@@ -6,17 +6,25 @@ use std::{
 };
 
 use clap::ValueEnum;
+use inkloop_models::ModelErrorKind;
 use inkloop_stack::Home;
+use toml::Table;
 
 use super::doctor;
 use crate::{
     args::{Init, Provider},
     exit::{Exit, Result},
     output,
-    settings::{self, DEFAULT_MODEL, Settings, file},
+    settings::{
+        self, DEFAULT_MODEL, Settings,
+        file::{self, Model},
+    },
 };
 
-const PROVIDERS: &str = "openai, deepseek, anthropic, ollama, other or builtin";
+const PROVIDERS: &str = "openai, deepseek, anthropic, gemini, qwen, ollama, other or builtin";
+/// A list may hold models that have been shut down, or that the key may not use.
+const MOST_TRIED: usize = 5;
+const MOST_SHOWN: usize = 12;
 
 pub async fn run(args: Init, settings: &Settings) -> Result {
     let provider = match (args.provider, &args.url) {
@@ -29,37 +37,103 @@ pub async fn run(args: Init, settings: &Settings) -> Result {
             })?
         }
     };
-    let (usual_url, usual_model) = match provider {
-        Provider::Openai => (Some("https://api.openai.com/v1"), Some("gpt-5-mini")),
-        Provider::Deepseek => (Some("https://api.deepseek.com/v1"), Some("deepseek-flash")),
-        Provider::Anthropic => (Some("https://api.anthropic.com/v1"), Some("claude-haiku-4-5")),
-        Provider::Ollama => (Some("http://127.0.0.1:11434/v1"), Some("llama3.2")),
-        Provider::Other => (None, None),
+    let usual_url = match provider {
+        Provider::Openai => Some("https://api.openai.com/v1"),
+        Provider::Deepseek => Some("https://api.deepseek.com/v1"),
+        Provider::Anthropic => Some("https://api.anthropic.com/v1"),
+        Provider::Gemini => Some("https://generativelanguage.googleapis.com/v1beta/openai"),
+        Provider::Qwen => Some("https://dashscope.aliyuncs.com/compatible-mode/v1"),
+        Provider::Ollama => Some("http://127.0.0.1:11434/v1"),
+        Provider::Other => None,
         Provider::Builtin => {
-            return save(settings, args.model.map(|model| ("model", model)).into_iter().collect());
+            let entry = args.model.map(|model| ("model".to_owned(), toml::Value::from(model)));
+            return save(settings, entry.into_iter().collect());
         }
     };
+    let headers = args.headers.iter().map(|it| header(it)).collect::<Result<Table>>()?;
     let url = args
         .url
         .or(usual_url.map(str::to_owned))
         .map_or_else(|| ask("Base URL, ending in /v1", None), Ok)?;
-    let model = args.model.map_or_else(|| ask("Model", usual_model), Ok)?;
+    let named =
+        args.model.map_or_else(|| ask("Model (empty for the provider's list)", Some("")), Ok)?;
     let key = if provider == Provider::Ollama { String::new() } else { ask_key()? };
 
-    let mut entry = vec![("url", url), ("model", model)];
-    entry.extend((!key.is_empty()).then_some(("key", key)));
-    entry.extend((provider == Provider::Anthropic).then(|| ("api", "anthropic".into())));
-    let model = table(&entry).try_into().map_err(Exit::failed)?;
-    let tried = doctor::try_model(&*settings::remote_model(DEFAULT_MODEL, &model)?, "init").await;
-    tried.map_err(|error| Exit::failed(format!("{error} (nothing was saved)")))?;
-    output::note("the model answers");
+    let mut entry = Table::new();
+    entry.insert("url".into(), url.into());
+    entry.extend((!key.is_empty()).then(|| ("key".into(), key.into())));
+    entry.extend((provider == Provider::Anthropic).then(|| ("api".into(), "anthropic".into())));
+    entry.extend((!headers.is_empty()).then(|| ("headers".into(), headers.into())));
+    let server: Model = entry.clone().try_into().map_err(Exit::failed)?;
+    let model = pick(&server, named).await.map_err(|mut exit| {
+        exit.message += " (nothing was saved)";
+        exit
+    })?;
+    entry.insert("model".into(), model.into());
     save(settings, entry)
 }
 
-fn table(entry: &[(&str, String)]) -> toml::Value {
-    toml::Value::Table(
-        entry.iter().map(|(key, value)| ((*key).to_owned(), value.as_str().into())).collect(),
-    )
+fn header(given: &str) -> Result<(String, toml::Value)> {
+    let (name, value) = given
+        .split_once(['=', ':'])
+        .ok_or_else(|| Exit::usage("--header has no value; write it as NAME=VALUE"))?;
+    Ok((name.trim().to_owned(), value.trim().into()))
+}
+
+/// The model that was named, or else the first on the provider's list that answers.
+async fn pick(server: &Model, named: String) -> Result<String> {
+    let list = || settings::listed_models(DEFAULT_MODEL, server);
+    if !named.is_empty() {
+        let outcome = first_to_answer(server, std::slice::from_ref(&named)).await;
+        if outcome.is_err()
+            && let Ok(listed) = list().await
+            && !listed.is_empty()
+            && !listed.contains(&named)
+        {
+            show(&listed);
+        }
+        return outcome;
+    }
+    let listed = list().await.map_err(|mut exit| {
+        exit.message += ", or name a model with --model";
+        exit
+    })?;
+    let best = listed.first().ok_or_else(|| {
+        Exit::failed("the provider lists no chat model; install one, or name one with --model")
+    })?;
+    show(&listed);
+    match ask("Model", Some(best))? {
+        chosen if chosen == *best => first_to_answer(server, &listed).await,
+        chosen => first_to_answer(server, &[chosen]).await,
+    }
+}
+
+fn show(listed: &[String]) {
+    let (shown, others) = listed.split_at(listed.len().min(MOST_SHOWN));
+    let more =
+        if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    output::note(format_args!("the provider has {}{more}", shown.join(", ")));
+}
+
+async fn first_to_answer(server: &Model, names: &[String]) -> Result<String> {
+    let mut first_error = None;
+    for name in names.iter().take(MOST_TRIED) {
+        let entry = Model { model: Some(name.clone()), ..server.clone() };
+        match doctor::try_model(&*settings::remote_model(DEFAULT_MODEL, &entry)?, "init").await {
+            Ok(finding) => {
+                output::note(finding);
+                return Ok(name.clone());
+            }
+            Err(error) => {
+                first_error.get_or_insert(error.message);
+                // A passing fault is no reason to settle for another model.
+                if !matches!(error.kind, ModelErrorKind::Unusable | ModelErrorKind::Rejected) {
+                    break;
+                }
+            }
+        }
+    }
+    Err(Exit::failed(first_error.unwrap_or_default()))
 }
 
 /// Reads a line, from a terminal or a pipe alike.
@@ -89,13 +163,13 @@ fn ask_key() -> Result<String> {
 }
 
 /// Other settings are kept. Comments are not, so the old file stays beside the new.
-fn save(settings: &Settings, entry: Vec<(&str, String)>) -> Result {
+fn save(settings: &Settings, entry: Table) -> Result {
     Home::open(&settings.home)?;
     let old = file::read_text(&settings.path)?;
-    let mut document: toml::Table = old.parse().map_err(Exit::usage)?;
+    let mut document: Table = old.parse().map_err(Exit::usage)?;
     document.insert("format".into(), file::FORMAT.into());
-    if let Some(models) = document.entry("models").or_insert(table(&[])).as_table_mut() {
-        models.insert(DEFAULT_MODEL.into(), table(&entry));
+    if let Some(models) = document.entry("models").or_insert(Table::new().into()).as_table_mut() {
+        models.insert(DEFAULT_MODEL.into(), entry.into());
     }
     let chain = document
         .get_mut("roles")

@@ -54,6 +54,7 @@ pub struct Model {
     pub model: Option<String>,
     pub key: Option<String>,
     pub key_env: Option<String>,
+    pub headers: BTreeMap<String, String>,
     pub api: Option<Api>,
     pub json: Option<JsonMode>,
     pub context_tokens: Option<NonZeroU32>,
@@ -79,12 +80,13 @@ pub struct Embedder {
     pub model: Option<String>,
     pub key: Option<String>,
     pub key_env: Option<String>,
+    pub headers: BTreeMap<String, String>,
 }
 
 impl Embedder {
     pub fn as_model(&self) -> Model {
-        let Self { url, model, key, key_env } = self.clone();
-        Model { url, model, key, key_env, ..Model::default() }
+        let Self { url, model, key, key_env, headers } = self.clone();
+        Model { url, model, key, key_env, headers, ..Model::default() }
     }
 }
 

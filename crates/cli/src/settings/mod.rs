@@ -14,7 +14,7 @@ use etcetera::BaseStrategy;
 use inkloop_bus::WorkerOptions;
 
 pub use gateway::{USUAL_ADDRESS, reachable};
-pub use providers::{Providers, remote_model};
+pub use providers::{Providers, listed_models, remote_model};
 
 use crate::{
     exit::{Exit, Result},
@@ -230,10 +230,10 @@ fn overlay_environment(values: &mut File) {
     }
     let names =
         ["INKLOOP_EMBED_URL", "INKLOOP_EMBED_MODEL", "INKLOOP_EMBED_KEY"].map(str::to_owned);
-    if let Some(Model { url, model, key, key_env, .. }) =
+    if let Some(Model { url, model, key, key_env, headers, .. }) =
         overlay_model(values.embedder.as_model(), names)
     {
-        values.embedder = file::Embedder { url, model, key, key_env };
+        values.embedder = file::Embedder { url, model, key, key_env, headers };
     }
 }
 

@@ -185,6 +185,12 @@ pub fn remote_model(name: &str, entry: &Model) -> Result<Arc<dyn ChatModel>> {
     inkloop_models::remote_chat(endpoint(name, entry)?, options).map_err(Exit::usage)
 }
 
+/// The chat models of an entry's provider, the best default first.
+pub async fn listed_models(name: &str, entry: &Model) -> Result<Vec<String>> {
+    let endpoint = endpoint(name, &Model { model: Some(String::new()), ..entry.clone() })?;
+    inkloop_models::chat_models(endpoint, entry.api).await.map_err(Exit::failed)
+}
+
 fn endpoint(name: &str, entry: &Model) -> Result<Endpoint> {
     let [url_setting, model_setting, key_setting] = setting_names(name);
     let model = entry.model.clone().ok_or_else(|| {
@@ -196,6 +202,7 @@ fn endpoint(name: &str, entry: &Model) -> Result<Endpoint> {
     Ok(Endpoint {
         url: entry.url.clone().unwrap_or_default(),
         key: key(&entry.key, &entry.key_env)?,
+        headers: entry.headers.clone(),
         model,
         key_setting,
         url_setting,

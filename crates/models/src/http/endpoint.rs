@@ -1,10 +1,12 @@
 //! A provider's address and key, as configured.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use url::{Host, Url};
 
-use crate::{ModelError, ModelErrorKind};
+use crate::{Api, ModelError, ModelErrorKind};
 
 #[derive(Clone)]
 pub struct Endpoint {
@@ -12,6 +14,8 @@ pub struct Endpoint {
     pub url: String,
     pub model: String,
     pub key: Option<String>,
+    /// Sent with every request, in place of any of the same name.
+    pub headers: BTreeMap<String, String>,
     /// The setting that holds the key, for remedies.
     pub key_setting: String,
     /// The setting that holds the URL, for remedies.
@@ -62,6 +66,22 @@ impl Endpoint {
         Ok((!key.is_empty()).then(|| key.to_owned()))
     }
 
+    /// Errors quote neither name nor value: a whole header may have been pasted as its name.
+    pub(super) fn checked_headers(&self) -> Result<HeaderMap, ModelError> {
+        let header = |(name, value): (&String, &String)| {
+            let name = HeaderName::try_from(name.trim()).ok()?;
+            let mut value = HeaderValue::try_from(value.trim()).ok()?;
+            value.set_sensitive(true);
+            Some((name, value))
+        };
+        self.headers.iter().map(header).collect::<Option<_>>().ok_or_else(|| {
+            unusable(format!(
+                "a header for {} cannot be sent; give a name without spaces or colons, and a value of one line",
+                self.url_setting
+            ))
+        })
+    }
+
     pub(super) fn checked_model(&self) -> Result<String, ModelError> {
         match self.model.trim() {
             "" => Err(unusable(format!(
@@ -105,6 +125,10 @@ pub enum Vendor {
 }
 
 impl Vendor {
+    pub fn usual_api(self) -> Api {
+        if self == Self::Anthropic { Api::Anthropic } else { Api::OpenAi }
+    }
+
     pub(super) fn of(url: &Url) -> Self {
         match url.host_str().unwrap_or_default() {
             "api.anthropic.com" => Self::Anthropic,
@@ -147,6 +171,11 @@ mod tests {
             let given = Endpoint { key: Some(key.into()), ..endpoint("") };
             let message = given.checked_key().unwrap_err().message;
             assert!(message.contains("MODEL_KEY") && !message.contains("sk-"), "{message}");
+        }
+        for (name, value) in [("api-key: sk-a", ""), ("api-key", "sk-a\nb")] {
+            let given = Endpoint { headers: [(name.into(), value.into())].into(), ..endpoint("") };
+            let message = given.checked_headers().unwrap_err().message;
+            assert!(message.contains("MODEL_URL") && !message.contains("sk-"), "{message}");
         }
         assert!(Endpoint { model: " ".into(), ..endpoint("") }.checked_model().is_err());
     }

@@ -10,6 +10,6 @@ mod server;
 
 pub use endpoint::{Endpoint, Vendor};
 pub use lenient::mend_json;
-pub use refusal::Refusal;
+pub use refusal::{Cause, Refusal};
 pub use retry_after::retry_after;
 pub use server::{Answer, Server};

@@ -22,10 +22,14 @@ pub struct Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     Key,
+    /// Anthropic wants to be told which workspace the key is used for.
+    Workspace,
     Money,
     NotFound,
     Throttle,
     Overflow,
+    /// Thinking used up the output cap. The call is paid for, and gives no answer.
+    SpentCap,
     Moderation,
     Outage,
     Request,
@@ -108,10 +112,12 @@ impl Refusal {
     pub fn kind(&self) -> ModelErrorKind {
         let retry_after = self.retry_after;
         match self.cause {
-            Cause::Key | Cause::Money | Cause::NotFound => ModelErrorKind::Unusable,
+            Cause::Key | Cause::Workspace | Cause::Money | Cause::NotFound => {
+                ModelErrorKind::Unusable
+            }
             Cause::Throttle => ModelErrorKind::Throttled { retry_after },
             Cause::Overflow => ModelErrorKind::ContextOverflow,
-            Cause::Outage => ModelErrorKind::Transient { retry_after },
+            Cause::Outage | Cause::SpentCap => ModelErrorKind::Transient { retry_after },
             Cause::Moderation | Cause::Request => ModelErrorKind::Rejected,
         }
     }
@@ -148,6 +154,8 @@ impl Refusal {
             429 if spend_cap && !self.mentions(&["rate limit"]) => Cause::Money,
             429 => Cause::Throttle,
             413 => Cause::Overflow,
+            _ if self.mentions(&["model output limit was reached"]) => Cause::SpentCap,
+            _ if self.mentions(&["anthropic-workspace-id"]) => Cause::Workspace,
             _ if self.mentions(OVERFLOW) => Cause::Overflow,
             _ if self.mentions(MODERATION) => Cause::Moderation,
             401 | 403 => Cause::Key,

@@ -17,6 +17,7 @@ pub fn endpoint(url: &str) -> Endpoint {
         url: url.into(),
         model: "scripted".into(),
         key: Some(KEY.into()),
+        headers: Default::default(),
         key_setting: "MODEL_KEY".into(),
         url_setting: "MODEL_URL".into(),
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use inkloop_telemetry::trace;
 use reqwest::header::{HeaderMap, HeaderValue, LOCATION};
-use reqwest::{Client, Response, redirect};
+use reqwest::{Client, RequestBuilder, Response, redirect};
 use serde_json::Value;
 use url::Url;
 
@@ -16,6 +16,7 @@ use super::refusal::Cause;
 use super::{Endpoint, Refusal, Vendor, retry_after};
 use crate::{Api, Caller, ModelError, ModelErrorKind, http_client};
 
+const ANTHROPIC_VERSION: &str = "2026-10-21";
 const LARGEST_BODY: usize = 16 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_QUOTE: usize = 300;
@@ -28,6 +29,7 @@ pub struct Server {
     pub vendor: Vendor,
     base: Url,
     key: Option<String>,
+    own_headers: HeaderMap,
     key_setting: String,
     url_setting: String,
     /// Built on first use: loading the system's certificates would slow every start.
@@ -47,6 +49,7 @@ impl Server {
             vendor: Vendor::of(&base),
             base,
             key: endpoint.checked_key()?,
+            own_headers: endpoint.checked_headers()?,
             key_setting: endpoint.key_setting,
             url_setting: endpoint.url_setting,
             client: OnceLock::new(),
@@ -69,6 +72,18 @@ impl Server {
         let request = self.client()?.post(self.url(operation)).headers(headers).json(&body);
         // A thousand calls may be waiting for their answers.
         drop(body);
+        self.send(request).await
+    }
+
+    pub async fn get(&self, api: Api, operation: &str) -> Result<Value, ModelError> {
+        let request = self.client()?.get(self.url(operation)).headers(self.headers(api, None));
+        match self.send(request).await? {
+            Answer::Json(json) => Ok(json),
+            Answer::Refused(refusal) => Err(self.refused(&refusal)),
+        }
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Answer, ModelError> {
         let response = request.send().await.map_err(|error| self.broken(error))?;
         if response.status().is_redirection() {
             return Err(self.redirected(&response));
@@ -89,13 +104,6 @@ impl Server {
             .ok_or_else(|| self.garbled("is not JSON", &String::from_utf8_lossy(&body)))
     }
 
-    /// For what is only nice to know: any failure is `None`.
-    pub async fn get(&self, api: Api, operation: &str) -> Option<Value> {
-        let request = self.client().ok()?.get(self.url(operation)).headers(self.headers(api, None));
-        let response = request.send().await.ok().filter(|it| it.status().is_success())?;
-        parse_body(&self.read(response).await.ok()?)
-    }
-
     /// Bounds a whole call, which a read timeout would not: a trickle keeps resetting that.
     pub async fn within<T>(
         &self,
@@ -113,6 +121,10 @@ impl Server {
         let (what, remedy) = match refusal.cause {
             Cause::Key if self.key.is_none() => ("wants a key", format!("set {key}")),
             Cause::Key => ("refused the key", format!("check {key}")),
+            Cause::Workspace => (
+                "wants a workspace",
+                "use a workspace's own key, or give anthropic-workspace-id in the model's `headers` (`init --header`)".into(),
+            ),
             Cause::Money => ("is out of credit", format!("top up the account behind {key}")),
             Cause::NotFound => ("was not found", format!("check the model name and {url}")),
             Cause::Throttle => ("is throttled", "wait, or raise the account's rate limit".into()),
@@ -120,9 +132,9 @@ impl Server {
                 ("cannot take this much text", "send less, or use a larger model".into())
             }
             Cause::Moderation => {
-                ("blocked the content", "reword the brief, or use another model".into())
+                ("declined the request", "reword the brief, or use another model".into())
             }
-            Cause::Outage => ("failed", "try again later".into()),
+            Cause::Outage | Cause::SpentCap => ("failed", "try again later".into()),
             Cause::Request => {
                 ("rejected the request", "check this model's settings, or use another".into())
             }
@@ -179,13 +191,14 @@ impl Server {
             set(trace::HEADER, &parent, false);
         }
         if api == Api::Anthropic {
-            set("anthropic-version", "2023-06-01", false);
+            set("anthropic-version", ANTHROPIC_VERSION, false);
         }
         match (api, &self.key) {
             (Api::OpenAi, Some(key)) => set("authorization", &format!("Bearer {key}"), true),
             (Api::Anthropic, Some(key)) => set("x-api-key", key, true),
             (_, None) => {}
         }
+        headers.extend(self.own_headers.clone());
         headers
     }
 
@@ -231,7 +244,9 @@ impl Server {
     fn quote(&self, words: &str) -> String {
         let in_query = self.base.query_pairs().map(|(_, value)| value.into_owned());
         let in_url = self.base.password().unwrap_or(self.base.username()).to_owned();
-        let secrets = self.key.clone().into_iter().chain([in_url]).chain(in_query);
+        let in_headers = self.own_headers.values().filter_map(|it| Some(it.to_str().ok()?.into()));
+        let secrets =
+            self.key.clone().into_iter().chain([in_url]).chain(in_query).chain(in_headers);
         let redacted = secrets
             .filter(|secret| secret.len() >= SHORTEST_SECRET)
             .fold(words.to_owned(), |words, secret| words.replace(&secret, "[redacted]"));

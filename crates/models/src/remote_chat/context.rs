@@ -17,7 +17,6 @@ const OLLAMA_TOKENS: u32 = 4096;
 const FEWEST_TOKENS: u32 = 512;
 const TIMEOUT: Duration = Duration::from_secs(3);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(300);
-const PAUSE_WHILE_UNLOADED: Duration = Duration::from_secs(10);
 
 const FIELDS: &[&str] = &[
     "/context_length",              // OpenRouter
@@ -30,6 +29,7 @@ const FIELDS: &[&str] = &[
 ];
 
 pub struct Context {
+    setting: Option<u32>,
     assumed: Profile,
     settled: OnceLock<Profile>,
     /// Locked while asking, so that concurrent callers share one request.
@@ -55,8 +55,10 @@ impl Context {
             context_tokens: setting.unwrap_or(guess),
             built_in: false,
         };
-        let settled = if setting.is_some() { assumed.clone().into() } else { OnceLock::new() };
-        Self { assumed, settled, ask_after: Mutex::new(Instant::now()) }
+        // Ollama cuts a prompt to the context that it serves, whatever is set here.
+        let is_final = setting.is_some() && server.vendor != Vendor::Ollama;
+        let settled = if is_final { assumed.clone().into() } else { OnceLock::new() };
+        Self { setting, assumed, settled, ask_after: Mutex::new(Instant::now()) }
     }
 
     pub fn profile(&self) -> &Profile {
@@ -69,12 +71,9 @@ impl Context {
             return;
         }
         let context_tokens = match timeout(TIMEOUT, ask(server, api)).await.ok().flatten() {
-            Some(Report::Tokens(tokens)) => tokens,
+            Some(Report::Tokens(tokens)) => tokens.min(self.setting.unwrap_or(u32::MAX)),
             Some(Report::Unstated) => self.assumed.context_tokens,
-            Some(Report::Unloaded) => {
-                *ask_after = Instant::now() + PAUSE_WHILE_UNLOADED;
-                return;
-            }
+            Some(Report::Unloaded) => return,
             None => {
                 *ask_after = Instant::now() + PAUSE_AFTER_FAILURE;
                 return;
@@ -89,28 +88,35 @@ impl Context {
 async fn ask(server: &Server, api: Api) -> Option<Report> {
     let model = server.model.as_str();
     if server.vendor == Vendor::Ollama {
-        // Only its list of running models has the served context, rather than the trained one.
-        let running = server.get(api, "../api/ps").await?;
-        let served = tokens(&entry(&running["models"], "name", model)["context_length"]);
-        return Some(served.map_or(Report::Unloaded, |it| Report::Tokens(it.max(OLLAMA_TOKENS))));
+        return ask_ollama(server).await;
     }
     if server.vendor == Vendor::Anthropic {
         // Its list comes in pages, and this resolves an alias too.
-        return Some(stated(&server.get(Api::Anthropic, &format!("models/{model}")).await?));
+        return Some(stated(&server.get(Api::Anthropic, &format!("models/{model}")).await.ok()?));
     }
-    let list = server.get(api, "models").await?;
+    let list = server.get(api, "models").await.ok()?;
     let listed = match list["data"].as_array().map(Vec::as_slice) {
         // llama.cpp serves its one model under any name.
         Some([only]) if only["meta"]["n_ctx"].is_number() => only,
         _ => entry(&list["data"], "id", model),
     };
+    if listed["owned_by"] == "library" {
+        return ask_ollama(server).await;
+    }
     if listed["owned_by"] == "organization_owner" {
         // LM Studio, whose `max_context_length` is what it could load, not what it did.
-        let native = server.get(api, "../api/v0/models").await?;
+        let native = server.get(api, "../api/v0/models").await.ok()?;
         let served = tokens(&entry(&native["data"], "id", model)["loaded_context_length"]);
         return Some(served.map_or(Report::Unloaded, Report::Tokens));
     }
     Some(stated(listed))
+}
+
+/// Only its list of running models has the served context, rather than the trained one.
+async fn ask_ollama(server: &Server) -> Option<Report> {
+    let running = server.get(Api::OpenAi, "../api/ps").await.ok()?;
+    let served = tokens(&entry(&running["models"], "name", &server.model)["context_length"]);
+    Some(served.map_or(Report::Unloaded, Report::Tokens))
 }
 
 /// Null when the model is not listed.
@@ -196,6 +202,24 @@ mod tests {
         let server = server(&provider.url, "gpt-5");
         assert_eq!(discovered(&Context::new(&server, Some(5000)), &server).await, 5000);
         assert!(provider.received().is_empty());
+    }
+
+    #[tokio::test]
+    async fn ollama_is_held_to_the_context_that_it_serves() {
+        let provider = Provider::start(|path| match path.as_str().unwrap() {
+            "/api/ps" => ok(json!({"models": [{"name": "glm-5:latest", "context_length": 4096}]})),
+            _ => ok(json!({"data": [{"id": "glm-5:latest", "owned_by": "library"}]})),
+        })
+        .await;
+        for (vendor, setting, tokens) in [
+            (Vendor::Ollama, Some(8192), 4096),
+            (Vendor::Ollama, Some(3000), 3000),
+            (Vendor::Other, None, 4096),
+        ] {
+            let mut server = server(&provider.url, "glm-5");
+            server.vendor = vendor;
+            assert_eq!(discovered(&Context::new(&server, setting), &server).await, tokens);
+        }
     }
 
     #[tokio::test]

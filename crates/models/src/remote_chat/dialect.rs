@@ -3,10 +3,11 @@
 use super::request::Prompt;
 use super::schema::{BOUNDS, Bounds};
 use super::{Api, ChatOptions, JsonMode, cache};
-use crate::http::{Refusal, Server, Vendor};
+use crate::http::{Cause, Refusal, Server, Vendor};
 
-const FIRST_REASONING_TOKENS: u32 = 4096;
-const MOST_REASONING_TOKENS: u32 = 32_768;
+/// Most models think unless told not to, and a cap that is not used costs nothing.
+const FIRST_REASONING_TOKENS: u32 = 8192;
+const MOST_REASONING_TOKENS: u32 = 65_536;
 /// No model caps its output lower, so a smaller number in a refusal is something else.
 const LOWEST_OUTPUT_LIMIT: u32 = 512;
 
@@ -43,12 +44,16 @@ pub struct Dialect {
     pub bounds: Bounds,
     pub output_limit: u32,
     pub reasoning_tokens: u32,
+    /// This prompt leaves no room to think, which says nothing about the next.
+    pub is_cramped: bool,
     pub takes_temperature: bool,
     pub takes_system_role: bool,
     pub must_disable_thinking: bool,
     pub takes_breakpoint: bool,
     /// An enforced schema goes before the prompt, so that each new one misses the cache.
     pub schema_spoils_cache: bool,
+    /// Others may take a schema and ignore it, or enforce it without showing it to the model.
+    pub shows_schema: bool,
     prefers_completion_tokens: bool,
     swapped_cap_field: bool,
     /// One schema was at fault, which says nothing about the next.
@@ -58,8 +63,11 @@ pub struct Dialect {
 impl Dialect {
     pub fn new(server: &Server, options: &ChatOptions) -> Self {
         let vendor = server.vendor;
-        let usual_api = if vendor == Vendor::Anthropic { Api::Anthropic } else { Api::OpenAi };
-        let api = options.api.unwrap_or(usual_api);
+        let api = options.api.unwrap_or(vendor.usual_api());
+        let is_own_api = matches!(
+            (api, vendor),
+            (Api::OpenAi, Vendor::OpenAi) | (Api::Anthropic, Vendor::Anthropic)
+        );
         Self {
             api,
             json: options.json.unwrap_or(JsonMode::Schema),
@@ -69,18 +77,17 @@ impl Dialect {
                 (Api::OpenAi, _) => Bounds::All,
             },
             output_limit: u32::MAX,
-            reasoning_tokens: options.reasoning_tokens.unwrap_or(0),
-            takes_temperature: true,
+            reasoning_tokens: options.reasoning_tokens.unwrap_or(FIRST_REASONING_TOKENS),
+            is_cramped: false,
+            // Anthropic's API has had no sampling parameters since its version 2026-10-21.
+            takes_temperature: api == Api::OpenAi,
             takes_system_role: true,
             must_disable_thinking: false,
             takes_breakpoint: api == Api::Anthropic
                 || (vendor == Vendor::OpenAi && cache::needs_breakpoint(&server.model)),
             // Whoever set `json` has chosen already.
-            schema_spoils_cache: options.json.is_none()
-                && matches!(
-                    (api, vendor),
-                    (Api::OpenAi, Vendor::OpenAi) | (Api::Anthropic, Vendor::Anthropic)
-                ),
+            schema_spoils_cache: options.json.is_none() && is_own_api,
+            shows_schema: is_own_api || vendor == Vendor::OpenRouter,
             // Elsewhere the old name is the safe one: Ollama ignores the new one without a word.
             prefers_completion_tokens: vendor == Vendor::OpenAi,
             swapped_cap_field: false,
@@ -97,13 +104,20 @@ impl Dialect {
 
     /// This dialect without what the refusal names, if it names something that was sent.
     pub fn adapted(mut self, refusal: &Refusal, sent: &Prompt) -> Option<Self> {
+        // Some count the whole cap against the context, a minute's tokens or the credit left.
+        if matches!(refusal.cause, Cause::Overflow | Cause::Money)
+            && sent.output_cap > sent.request.max_tokens
+            && refusal.mentions(&["max_tokens", "max_completion_tokens", "requested"])
+        {
+            return Some(Self { is_cramped: true, ..self });
+        }
         if !refusal.may_be_about_parameters() {
             return None;
         }
         let openai = self.api == Api::OpenAi;
         let unsupported = refusal.mentions(UNSUPPORTED);
         let about_cap = refusal.mentions(&["max_tokens", "max_completion_tokens", "output tokens"]);
-        let enforced_json = sent.json.filter(|mode| *mode != JsonMode::Prompt);
+        let enforced_json = sent.enforced_json();
 
         if sent.has_breakpoint && refusal.mentions(cache::PARAMETERS) {
             self.takes_breakpoint = false;
@@ -125,7 +139,7 @@ impl Dialect {
             && refusal.mentions(JSON_PARAMETERS)
         {
             self.schema_was_invalid |= refusal.mentions(&["invalid schema", "too complex"]);
-            self.json = if mode == JsonMode::Schema { JsonMode::Object } else { JsonMode::Prompt };
+            self.json = mode.plainer();
         } else if openai
             && self.takes_system_role
             && unsupported
@@ -141,8 +155,8 @@ impl Dialect {
     }
 
     pub fn allow_more_reasoning(&mut self) {
-        let doubled = self.reasoning_tokens.saturating_mul(2);
-        self.reasoning_tokens = doubled.clamp(FIRST_REASONING_TOKENS, MOST_REASONING_TOKENS);
+        let more = self.reasoning_tokens.saturating_mul(4);
+        self.reasoning_tokens = more.clamp(FIRST_REASONING_TOKENS, MOST_REASONING_TOKENS);
     }
 
     /// Keeps what an answered call found out.

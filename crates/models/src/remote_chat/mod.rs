@@ -21,8 +21,10 @@ use self::context::Context;
 use self::dialect::Dialect;
 use self::reply::RawReply;
 use self::request::Prompt;
-use crate::http::{Answer, Endpoint, Server};
-use crate::{ChatModel, ChatReply, ChatRequest, Finish, ModelError, ModelErrorKind, Profile};
+use crate::http::{Answer, Cause, Endpoint, Server};
+use crate::{
+    ChatModel, ChatReply, ChatRequest, Finish, ModelError, ModelErrorKind, Profile, Tokens,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct ChatOptions {
@@ -33,7 +35,7 @@ pub struct ChatOptions {
     pub context_tokens: Option<u32>,
     /// The first way of asking for JSON to try. Unset: `Schema`, unless that would miss a cache.
     pub json: Option<JsonMode>,
-    /// Added to every output cap. It grows by itself when reasoning crowds out an answer.
+    /// Added to every output cap. Unset: 8,192. It grows when reasoning crowds out an answer.
     pub reasoning_tokens: Option<u32>,
     /// Merged into every request, for example to turn thinking off. A null removes a field.
     pub extra_body: Map<String, Value>,
@@ -56,6 +58,12 @@ pub enum JsonMode {
     Object,
     /// The prompt gives the schema, and nothing is enforced.
     Prompt,
+}
+
+impl JsonMode {
+    fn plainer(self) -> Self {
+        if self == Self::Schema { Self::Object } else { Self::Prompt }
+    }
 }
 
 /// More than any provider needs to refuse each parameter in turn.
@@ -114,7 +122,17 @@ impl RemoteChat {
             let body = prompt.body(&self.server, &self.extra_body);
             let answer = self.server.post(dialect.api, operation, body, &request.caller).await?;
             let refusal = match answer {
-                Answer::Json(json) => return self.accept(&json, &prompt),
+                Answer::Json(json) => match (json.get("choices"), prompt.enforced_json()) {
+                    // ModelScope's way of refusing a format.
+                    (Some(Value::Null), Some(mode)) => {
+                        dialect.json = mode.plainer();
+                        continue;
+                    }
+                    _ => return self.accept(&json, &prompt),
+                },
+                Answer::Refused(refusal) if refusal.cause == Cause::SpentCap => {
+                    return Ok(self.spent_on_reasoning(&prompt));
+                }
                 Answer::Refused(refusal) => refusal,
             };
             let error = self.server.refused(&refusal);
@@ -140,6 +158,15 @@ impl RemoteChat {
         }
         self.known_dialect().learn(worked);
         Ok(reply)
+    }
+
+    /// The blank, truncated reply that OpenAI's error stands for.
+    fn spent_on_reasoning(&self, prompt: &Prompt) -> ChatReply {
+        let mut worked = prompt.dialect;
+        worked.allow_more_reasoning();
+        self.known_dialect().learn(worked);
+        let tokens = Tokens { input: prompt.estimated_tokens, output: prompt.output_cap };
+        ChatReply { text: String::new(), finish: Finish::Truncated, tokens }
     }
 
     fn known_dialect(&self) -> MutexGuard<'_, Dialect> {

@@ -1,12 +1,13 @@
 //! Turns either API's reply into a `ChatReply`.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::request::{Prompt, estimate_tokens};
 use super::{Api, reasoning, unwrap};
 use crate::{ChatReply, Finish, Output, Tokens};
 
 const LONGEST_TEXT: usize = 256 << 10;
+const FEWEST_HIDDEN_TOKENS: u32 = 100;
 
 pub struct RawReply {
     pub stop_reason: String,
@@ -47,24 +48,32 @@ impl RawReply {
         let usage = &json["usage"];
         let cached = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
         let with_cache = cached.iter().filter_map(|field| count(&usage[field]));
+        let stated = count(&usage["completion_tokens"]).or(count(&usage["output_tokens"]));
+        // Gemini counts thinking only in the total.
+        let beyond_prompt = count(&usage["total_tokens"])
+            .zip(count(&usage["prompt_tokens"]))
+            .and_then(|(total, prompt)| total.checked_sub(prompt))
+            .filter(|tokens| *tokens > 0);
         Some(Self {
             stop_reason: stop_reason.as_str().unwrap_or_default().to_lowercase(),
             text,
             reasoning: reasoning.unwrap_or_default().to_owned(),
             counted_reasoning: has_part("thinking")
                 || has_part("redacted_thinking")
+                || beyond_prompt > stated
                 || count(&usage["completion_tokens_details"]["reasoning_tokens"]).is_some(),
             refused: has_part("refusal")
                 || message["refusal"].as_str().is_some_and(|words| !words.is_empty()),
             input_tokens: count(&usage["prompt_tokens"])
                 .or_else(|| with_cache.reduce(u32::saturating_add)),
-            output_tokens: count(&usage["completion_tokens"]).or(count(&usage["output_tokens"])),
+            output_tokens: stated.max(beyond_prompt),
         })
     }
 
     /// `None` when the provider gave up partway.
     pub fn finish(&self, output_cap: u32) -> Option<Finish> {
-        Some(match self.stop_reason.as_str() {
+        // Gemini adds its category after a colon.
+        Some(match self.stop_reason.split(':').next().unwrap_or_default() {
             _ if self.refused => Finish::Refused,
             "content_filter" | "refusal" | "safety" | "sensitive" | "recitation" => Finish::Refused,
             "length" | "max_tokens" | "model_length" => Finish::Truncated,
@@ -85,6 +94,9 @@ impl RawReply {
             output: self.output_tokens.unwrap_or_else(estimate),
         };
         let (mut answer, reasoned_inline) = reasoning::strip(&self.text);
+        if self.answered_in_reasoning(finish, prompt) {
+            answer.clone_from(&self.reasoning);
+        }
         if answer.len() > LONGEST_TEXT {
             answer.truncate(answer.floor_char_boundary(LONGEST_TEXT));
             if finish == Finish::Complete {
@@ -95,8 +107,19 @@ impl RawReply {
             Output::Prose { .. } => unwrap::prose(&answer).to_owned(),
             Output::Structured { schema, .. } => unwrap::json(&answer, schema),
         };
-        let reasoned = reasoned_inline || self.counted_reasoning || !self.reasoning.is_empty();
+        // A gateway may hide thinking, which then shows only as tokens that gave no text.
+        let is_hidden = text.is_empty() || tokens.output > 3 * estimate() + FEWEST_HIDDEN_TOKENS;
+        let reasoned =
+            reasoned_inline || self.counted_reasoning || !self.reasoning.is_empty() || is_hidden;
         (ChatReply { text, finish, tokens }, reasoned)
+    }
+
+    /// LM Studio enforces a schema from the first token, and then takes the JSON for thinking.
+    fn answered_in_reasoning(&self, finish: Finish, prompt: &Prompt) -> bool {
+        prompt.json.is_some()
+            && finish == Finish::Complete
+            && self.text.trim().is_empty()
+            && serde_json::from_str::<Map<String, Value>>(&self.reasoning).is_ok()
     }
 }
 

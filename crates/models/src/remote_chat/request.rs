@@ -23,6 +23,10 @@ pub struct Prompt<'a> {
 impl<'a> Prompt<'a> {
     pub fn new(request: &'a ChatRequest, dialect: Dialect, context_tokens: u32) -> Self {
         let shared_tokens = cache::shared_tokens(request);
+        let mut estimated_tokens =
+            estimate_tokens(&request.system).saturating_add(estimate_tokens(&request.user));
+        let mut spare =
+            context_tokens.saturating_sub(estimated_tokens).saturating_sub(request.max_tokens);
         let mut ending = String::new();
         let mut json = None;
         if let Output::Structured { schema, plain, .. } = &request.output {
@@ -34,30 +38,32 @@ impl<'a> Prompt<'a> {
                 (Api::Anthropic, JsonMode::Object) => JsonMode::Prompt,
                 (_, mode) => mode,
             };
-            if mode != JsonMode::Schema {
-                // Providers refuse `json_object` unless the prompt says "json".
-                let order = "Reply with only the json value itself, following this JSON Schema:";
-                ending = format!("\n\n{order}\n{schema}");
+            // Providers refuse `json_object` unless the prompt says "json".
+            let order = "Reply with only the json value itself, following this JSON Schema:";
+            let shown = format!("\n\n{order}\n{schema}");
+            let tokens = estimate_tokens(&shown);
+            if mode != JsonMode::Schema || (!dialect.shows_schema && tokens <= spare) {
+                (ending, spare) = (shown, spare.saturating_sub(tokens));
+                estimated_tokens = estimated_tokens.saturating_add(tokens);
             }
             json = Some(mode);
         }
-        let estimated_tokens = [&request.system, &request.user, &ending]
-            .into_iter()
-            .fold(0, |sum: u32, text| sum.saturating_add(estimate_tokens(text)));
         // The caller sized its prompt without the allowance, which must not overflow the context.
-        let spare =
-            context_tokens.saturating_sub(estimated_tokens).saturating_sub(request.max_tokens);
-        let wanted = request.max_tokens + dialect.reasoning_tokens.min(spare - spare / 8);
-        let output_cap = wanted.clamp(1, dialect.output_limit);
+        let room = if dialect.is_cramped { 0 } else { spare - spare / 8 };
+        let allowance = dialect.reasoning_tokens.min(request.max_reasoning_tokens).min(room);
+        let output_cap = (request.max_tokens + allowance).clamp(1, dialect.output_limit);
         let has_breakpoint = dialect.takes_breakpoint && shared_tokens >= cache::FEWEST_TOKENS;
         Self { request, dialect, json, output_cap, estimated_tokens, has_breakpoint, ending }
     }
 
+    pub fn enforced_json(&self) -> Option<JsonMode> {
+        self.json.filter(|mode| *mode != JsonMode::Prompt)
+    }
+
     pub fn temperature(&self) -> Option<f64> {
-        let highest = if self.dialect.api == Api::Anthropic { 1.0 } else { 2.0 };
         let asked = self.request.temperature.filter(|_| self.dialect.takes_temperature)?;
         // Widened as it is, 0.7 would go out as 0.699999988, which some providers refuse.
-        Some((f64::from(asked).clamp(0.0, highest) * 100.0).round() / 100.0)
+        Some((f64::from(asked).clamp(0.0, 2.0) * 100.0).round() / 100.0)
     }
 
     pub fn body(&self, server: &Server, extra: &Map<String, Value>) -> Value {

@@ -10,7 +10,7 @@ use axum::{
     extract::{DefaultBodyLimit, State},
     http::{HeaderMap, Uri},
     response::{IntoResponse, Response},
-    routing::post,
+    routing::{get, post},
 };
 use inkloop_bus::clock;
 use inkloop_core::text;
@@ -33,6 +33,7 @@ pub struct Call {
     pub key: String,
     pub system: String,
     pub prompt: String,
+    pub headers: HeaderMap,
     pub body: Value,
     pub received_ms: i64,
     /// Set once a text has been sent.
@@ -173,6 +174,7 @@ struct Shared {
     script: Option<Script>,
     calls: Vec<Call>,
     dimension: Option<usize>,
+    models: Option<Value>,
     /// Calls are counted, and not kept.
     is_forgetful: bool,
     count: usize,
@@ -191,6 +193,7 @@ impl ScriptedModel {
         let router = Router::new()
             .route("/v1/chat/completions", post(chat))
             .route("/v1/messages", post(chat))
+            .route("/v1/models", get(models))
             .route("/v1/embeddings", post(embed));
         let (url, _server) =
             crate::serve(router.layer(DefaultBodyLimit::disable()).with_state(shared.clone()))
@@ -210,6 +213,11 @@ impl ScriptedModel {
     /// For a long benchmark.
     pub fn keep_no_calls(&self) {
         self.shared.lock().unwrap().is_forgetful = true;
+    }
+
+    /// The `data` of its list of models. Until this is called, it has none.
+    pub fn list(&self, models: Value) {
+        self.shared.lock().unwrap().models = Some(models);
     }
 
     pub fn embed_in(&self, dimension: usize) {
@@ -254,6 +262,7 @@ async fn chat(
             key: header("authorization").replace("Bearer ", "") + &header("x-api-key"),
             system: message("system").or_else(|| joined(&body["system"])).unwrap_or_default(),
             prompt: message("user").unwrap(),
+            headers: headers.clone(),
             body: body.clone(),
             received_ms: clock::now_ms(),
             reply: None,
@@ -300,6 +309,11 @@ fn joined(content: &Value) -> Option<String> {
         Value::Array(blocks) => blocks.iter().map(|block| block["text"].as_str()).collect(),
         other => other.as_str().map(str::to_owned),
     }
+}
+
+async fn models(State(shared): State<Arc<Mutex<Shared>>>) -> Response {
+    let models = shared.lock().unwrap().models.clone();
+    models.map_or(Reply::status(404, ""), |data| Reply::text(json!({"data": data}))).raw()
 }
 
 async fn embed(State(shared): State<Arc<Mutex<Shared>>>, Json(body): Json<Value>) -> Json<Value> {

@@ -6,6 +6,7 @@ use axum::{
     http::StatusCode,
     response::{IntoResponse, Response},
 };
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 /// Holds replies back until it is opened, with `cancel`.
@@ -33,6 +34,12 @@ impl Reply {
 
     pub fn status(status: u16, body: impl ToString) -> Self {
         Self::Http { status, retry_after: None, body: body.to_string().into() }
+    }
+
+    /// An OpenAI-compatible reply that ends and is counted as given.
+    pub fn completion(message: Value, finish: &str, usage: Value) -> Self {
+        let choice = json!({"message": message, "finish_reason": finish});
+        Self::status(200, json!({"choices": [choice], "usage": usage}))
     }
 
     pub fn held(self, gate: &Gate) -> Self {

@@ -12,7 +12,7 @@ const TOKENS_PER_WORD: u64 = 60;
 
 pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
     let (words, most) = (step.leg().words, step.part_words());
-    let budget = step.state.budget().max_tokens;
+    let budget = step.planned_tokens();
     if words > 2 * most || budget.is_some_and(|tokens| tokens < TOKENS_PER_WORD * u64::from(words))
     {
         return Ok(Signal::Ok);

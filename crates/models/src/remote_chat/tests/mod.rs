@@ -1,3 +1,5 @@
+mod quirks;
+
 use std::time::Duration;
 
 use axum::http::StatusCode;
@@ -21,6 +23,7 @@ fn prose() -> ChatRequest {
         user: "Tea, in 50 words".into(),
         output: Output::Prose { words: Some(50) },
         max_tokens: 10_000,
+        max_reasoning_tokens: 0,
         temperature: Some(0.7),
         timeout: Duration::from_secs(120),
     }
@@ -111,6 +114,7 @@ async fn every_shape_of_message_is_read() {
         (json!({"content": "Te"}), "length", "Te", Truncated),
         (json!({"content": null, "refusal": "No."}), "stop", "", Refused),
         (json!(null), "content_filter", "", Refused),
+        (json!({"content": "Te"}), "content_filter: PROHIBITED_CONTENT", "Te", Refused),
     ] {
         let expected =
             ChatReply { text: text.into(), finish, tokens: Tokens { input: 11, output: 7 } };
@@ -282,22 +286,6 @@ async fn adapting_ends() {
 }
 
 #[tokio::test]
-async fn reasoning_that_crowds_out_the_answer_earns_room_within_the_context() {
-    for (message, caps) in [
-        (json!({"content": "", "reasoning": "Hmm"}), [10_000, 14_096, 18_192, 26_384, 29_244]),
-        (json!({"content": "<think>Hmm"}), [10_000, 14_096, 18_192, 26_384, 29_244]),
-        (json!({"content": "Te"}), [10_000; 5]),
-    ] {
-        let provider = Provider::start(move |_| completion(message.clone(), "length")).await;
-        let model = model(&provider.url);
-        for cap in caps {
-            model.chat(&prose()).await.unwrap();
-            assert_eq!(provider.received().last().unwrap().body["max_tokens"], cap);
-        }
-    }
-}
-
-#[tokio::test]
 async fn anthropic_is_spoken_to_in_its_own_way() {
     for (reason, finish) in [
         ("end_turn", Finish::Complete),
@@ -325,9 +313,9 @@ async fn anthropic_is_spoken_to_in_its_own_way() {
         let [first, second] = &provider.received()[..] else { panic!("expected two requests") };
         assert_eq!(first.uri, "/v1/messages");
         assert_eq!(first.headers["x-api-key"], KEY);
-        assert_eq!(first.headers["anthropic-version"], "2023-06-01");
+        assert_eq!(first.headers["anthropic-version"], "2026-10-21");
         assert_eq!(first.body["system"], "Be brief.");
-        assert_eq!(first.body["temperature"], 1.0);
+        assert_eq!(first.body.get("temperature"), None);
         assert_eq!(first.body["output_config"]["format"]["schema"]["additionalProperties"], false);
         assert_eq!(second.body["system"], "Be brief.");
         assert!(second.body["messages"][0]["content"].as_str().unwrap().contains("\"why\""));
