@@ -11,6 +11,7 @@ limits:
   repairs: [light, whole]
   claims_per_call: 120
   digest_parts: 64
+  screens_pages: true
   terse_answers: false
   extends_short_text: false
   infers_preferences: true

@@ -10,6 +10,7 @@ limits:
   claims_per_call: 20
   sentences_read_whole: 3
   digest_parts: 16
+  screens_pages: false
   terse_answers: true
   extends_short_text: true
   infers_preferences: false

@@ -1,3 +1,11 @@
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
 use inkloop_testkit::{
     model::{Gate, Reply},
     site::Site,
@@ -103,4 +111,84 @@ async fn a_secret_in_a_url_is_sent_and_never_shown() {
             .await,
         0
     );
+}
+
+fn searching(provider: &str, site: &Site) -> String {
+    format!("[[search]]\nprovider = \"{provider}\"\nurl = \"{}\"\nkey = \"key-1\"\n", site.url)
+}
+
+#[tokio::test]
+async fn a_verification_or_login_page_is_never_a_sources_text() {
+    let (world, site) = (world().await, Site::start().await);
+    let html = |path, body: &'static str| {
+        site.page(path, move || Reply::text(format!("<!DOCTYPE html><html><body>{body}")))
+    };
+    let wechat = html(
+        "/s/abc",
+        r#"<div class="weui-msg"><h2>环境异常</h2><p>当前环境异常，完成验证后即可继续访问。</p><a id="js_verify">去验证</a></div>"#,
+    );
+    let (unmarked, page) =
+        (html("/members", "<p>Members only.</p>"), site.page("/page", || Reply::text(PAGE)));
+    let hit = json!({"url": "https://a.example/", "raw_content": "Members only. Cold brew club."});
+    site.page("/search", move || Reply::text(json!({"results": [hit]})));
+    world.settings(&format!("{ALLOWED}{}", searching("tavily", &site)));
+    world.model.at("gather", |call| {
+        let kind = |page: &str| if page.contains("Members only") { "gate" } else { "content" };
+        let pages = (1..).zip(call.tagged("text"));
+        call.answering(pages.map(|(n, page)| (format!("page_{n}"), kind(page))).collect())
+    });
+
+    let sources = ["--source", &wechat, "--source", &unmarked, "--source", &page];
+    let job = world.json(&[&["write", SHORT], &sources[..]].concat()).await;
+    assert_eq!(job["status"], "needs_review");
+    for (note, url) in items(&job["review"]).iter().zip([&wechat, &unmarked]) {
+        assert_has(note, &format!("{url} was left out (the site sent a login or verification"));
+    }
+    assert_eq!(items(&job["review"]).len(), 2);
+    let draft = world.model.calls_at("draft").remove(0);
+    assert_eq!(draft.passages(), [(1, "Cold brew steeps for 16 hours.")]);
+}
+
+#[tokio::test]
+async fn a_throttled_search_is_paced_and_pages_that_cannot_be_read_are_reported() {
+    let (world, site) = (world().await, Site::start().await);
+    let (answered, url) = (Arc::<Mutex<Vec<Instant>>>::default(), site.url.clone());
+    let times = answered.clone();
+    site.page("/search", move || {
+        let mut times = times.lock().unwrap();
+        if times.last().is_some_and(|last| last.elapsed() < Duration::from_secs(1)) {
+            return Reply::status(429, "");
+        }
+        times.push(Instant::now());
+        let number = times.len();
+        let snippet = format!("Cold brew batch {number} was smooth.");
+        Reply::text(json!({"results": [{"url": format!("{url}/{number}"), "content": snippet}]}))
+    });
+    world.settings(&searching("tavily", &site));
+    let queries = json!({"queries": ["cold brew beans", "cold brew water", "cold brew jars"]});
+    world.model.at("plan", move |call| call.answering(queries.clone()));
+
+    let job = world.json(&["write", SHORT, "--intent", "report"]).await;
+    assert_has(path(&job), "plan gather digest");
+    assert!(answered.lock().unwrap().len() == 4 && site.visits("/search") > 4);
+    assert_has(&job["degraded"], "4 of 4 pages could not be read");
+    assert_has(&job["degraded"], "fetch.allow_hosts");
+}
+
+#[tokio::test]
+async fn a_query_that_keeps_failing_is_tried_again_and_then_reported() {
+    let (world, site) = (world().await, Site::start().await);
+    let is_first = AtomicBool::new(true);
+    let hit = json!({"url": "https://a.example/", "raw_content": "Cold brew keeps for a week."});
+    site.page("/search", move || match is_first.swap(false, Ordering::SeqCst) {
+        true => Reply::text(json!({"results": [hit]})),
+        false => Reply::status(502, ""),
+    });
+    world.settings(&searching("tavily", &site));
+    world.model.at("plan", |call| call.answering(json!({"queries": ["cold brew jars"]})));
+
+    let job = world.json(&["write", SHORT, "--intent", "report"]).await;
+    assert_has(path(&job), "plan gather:retry gather:retry gather digest");
+    assert_has(&job["degraded"], "1 of 2 searches were given up (tavily search failed: HTTP 502");
+    assert_has(last_draft_prompt(&world), "Cold brew keeps for a week.");
 }

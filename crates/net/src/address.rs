@@ -18,6 +18,11 @@ pub fn special_class(address: IpAddr) -> Option<&'static str> {
     }
 }
 
+/// Where proxies such as Clash and Surge take the addresses that they hand out in place of real ones.
+pub fn is_fake(address: IpAddr) -> bool {
+    matches!(address.to_canonical(), IpAddr::V4(v4) if matches!(v4.octets(), [198, 18..=19, ..]))
+}
+
 fn v4_class(address: Ipv4Addr) -> Option<&'static str> {
     match address.octets() {
         [0, ..] => Some(UNSPECIFIED),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
-use super::address::special_class;
+use super::address::{is_fake, special_class};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
@@ -26,6 +26,7 @@ impl GuardError {
 pub struct Guard {
     allow_private: bool,
     allow_hosts: Arc<[Host]>,
+    is_over_tls: bool,
 }
 
 impl Guard {
@@ -39,7 +40,15 @@ impl Guard {
                 ))
             })
         });
-        Ok(Self { allow_private, allow_hosts: hosts.collect::<Result<_, _>>()? })
+        Ok(Self {
+            allow_private,
+            allow_hosts: hosts.collect::<Result<_, _>>()?,
+            is_over_tls: false,
+        })
+    }
+
+    pub(crate) fn over_tls(&self) -> Self {
+        Self { is_over_tls: true, ..self.clone() }
     }
 
     /// Checks the scheme and a literal address, which the URL parser has reduced to one spelling.
@@ -68,13 +77,26 @@ impl Guard {
         )))
     }
 
+    /// Behind a fake address the real one cannot be seen. A certificate then shows that the server
+    /// is the name's own, and not one of this network's that the name was pointed at.
+    fn check_resolved(&self, name: &str, address: IpAddr) -> Result<(), GuardError> {
+        match self.check_address(name, address) {
+            Err(_) if is_fake(address) && self.is_over_tls => Ok(()),
+            Err(_) if is_fake(address) => Err(GuardError::permanent(format!(
+                "a proxy hides the address of {name} behind {address}, so only https can reach \
+                 it; use that, or add it to `fetch.allow_hosts` in inkloop.toml"
+            ))),
+            checked => checked,
+        }
+    }
+
     fn lists(&self, host: &str) -> bool {
         parse_host(host).is_some_and(|host| self.allow_hosts.contains(&host))
     }
 
     /// Those of a name's addresses that may be connected to; a refusal if there are none.
     fn permitted(&self, name: &str, found: Vec<SocketAddr>) -> Result<Vec<SocketAddr>, GuardError> {
-        let check = |socket: &SocketAddr| self.check_address(name, socket.ip());
+        let check = |socket: &SocketAddr| self.check_resolved(name, socket.ip());
         let (permitted, refused): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|socket| check(socket).is_ok());
         if permitted.is_empty() {
@@ -154,6 +176,20 @@ mod tests {
         for name in ["sub.wiki.example", "wiki.example.org", "mywiki.example"] {
             assert!(guard.permitted(name, vec![private]).is_err(), "{name}");
         }
+    }
+
+    #[test]
+    fn a_proxys_fake_address_is_taken_for_a_name_over_tls_alone() {
+        let found = |address: &str| vec![SocketAddr::new(address.parse().unwrap(), 0)];
+        let plain = allowing(&["listed.example"]).unwrap();
+        let secure = plain.over_tls();
+        for fake in ["198.18.0.21", "198.19.255.255"].map(found) {
+            assert_eq!(secure.permitted("news.example", fake.clone()), Ok(fake.clone()));
+            assert_eq!(plain.permitted("listed.example", fake.clone()), Ok(fake.clone()));
+            assert!(plain.permitted("news.example", fake).unwrap_err().message.contains("proxy"));
+        }
+        assert!(secure.permitted("news.example", found("10.0.0.1")).is_err());
+        assert!(secure.check(&Url::parse("https://198.18.0.21/").unwrap()).is_err());
     }
 
     #[test]

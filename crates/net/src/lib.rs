@@ -2,7 +2,9 @@
 //! that inkloop runs in.
 
 mod address;
+mod client;
 mod guard;
 
 pub use address::special_class;
+pub use client::GuardedClient;
 pub use guard::{Guard, GuardError};

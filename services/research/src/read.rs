@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Research,
     cache::Cache,
-    web::{Hit, SearchProvider, WebError, WebErrorKind},
+    web::{Hit, SearchProvider, WebError, WebErrorKind, gate},
 };
 
 const HITS_PER_QUERY: usize = 4;
@@ -40,6 +40,14 @@ pub struct Supplied {
     pub unread: Vec<String>,
 }
 
+/// What a search of the web gave.
+#[derive(Default)]
+pub struct Found {
+    pub texts: Vec<Text>,
+    /// A line for each way in which it fell short.
+    pub losses: Vec<String>,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Results {
     hits: Vec<Hit>,
@@ -60,7 +68,7 @@ impl Text {
 
 impl From<WebError> for Failure {
     fn from(error: WebError) -> Self {
-        // A search quota may not come back for a month, so a throttle uses attempts like any fault.
+        // A throttle that outlasted its pacing may last a month, so it uses attempts like any fault.
         let cause = match error.kind {
             WebErrorKind::Transient => Cause::Transient { retry_after: None },
             WebErrorKind::Throttled { retry_after } => {
@@ -73,7 +81,7 @@ impl From<WebError> for Failure {
 }
 
 /// What this job has read already it does not read again; offline, anything stored will do.
-fn cache(step: &Step) -> (Cache<'_>, i64) {
+pub(crate) fn cache(step: &Step) -> (Cache<'_>, i64) {
     let since_ms =
         if step.is_offline() { 0 } else { step.state.accepted_ms.max(step.state.due_ms()) };
     (
@@ -118,19 +126,27 @@ impl Research {
         Ok(supplied)
     }
 
-    /// Fails only if every query does.
+    /// A query that fails is tried again, or by the next provider, before it is given up. Those
+    /// that were answered are then read from the cache.
     pub(crate) async fn search_web(
         &self,
         step: &Step,
         provider: &SearchProvider,
         queries: &[String],
-    ) -> Result<Vec<Text>, Failure> {
+    ) -> Result<Found, Failure> {
         let searches: Vec<_> = queries.iter().map(|query| search(step, provider, query)).collect();
-        let mut answers: Vec<_> = stream::iter(searches).buffered(self.parallel).collect().await;
-        if answers.iter().all(Result::is_err)
-            && let Some(Err(failure)) = answers.pop()
-        {
-            return Err(failure);
+        let answers: Vec<_> = stream::iter(searches).buffered(self.parallel).collect().await;
+        let failures: Vec<_> = answers.iter().filter_map(|it| it.as_ref().err()).collect();
+        let mut found = Found::default();
+        if let Some(&failure) = failures.last() {
+            let attempt = step.state.attempt();
+            let may_retry = failure.cause != Cause::Permanent && attempt.failures < 2;
+            let has_next = (attempt.option as usize) + 1 < self.search.len();
+            if may_retry || has_next || failures.len() == queries.len() {
+                return Err(failure.clone());
+            }
+            let (failed, all, why) = (failures.len(), queries.len(), &failure.message);
+            found.losses.push(format!("gather: {failed} of {all} searches were given up ({why})"));
         }
         let mut seen: std::collections::HashSet<_> =
             step.state.sources.iter().map(|source| source.url.clone()).collect();
@@ -141,7 +157,17 @@ impl Research {
             .filter(|(hit, _)| seen.insert(hit.url.clone()))
             .map(|(hit, date)| self.read_hit(step, hit, date))
             .collect();
-        Ok(stream::iter(reads).buffered(self.parallel).collect().await)
+        let reads: Vec<_> = stream::iter(reads).buffered(self.parallel).collect().await;
+        let unread: Vec<_> = reads.iter().filter_map(|(_, failure)| failure.as_ref()).collect();
+        // Nearly every search finds some page that turns robots away.
+        if 2 * unread.len() > reads.len() {
+            let (failed, all, why) = (unread.len(), reads.len(), &unread[0].message);
+            found.losses.push(format!(
+                "gather: {failed} of {all} pages could not be read, so only their snippets were used ({why})"
+            ));
+        }
+        found.texts = reads.into_iter().map(|(text, _)| text).collect();
+        Ok(found)
     }
 
     async fn read_source(&self, step: &Step, source: &StoredSource) -> Result<Text, Failure> {
@@ -163,22 +189,19 @@ impl Research {
     }
 
     /// A page that cannot be fetched is represented by what the search provider quoted of it.
-    async fn read_hit(&self, step: &Step, hit: Hit, date: String) -> Text {
-        if hit.text.is_none()
-            && let Ok(page) = self.read_page(step, &hit.url).await
-        {
-            return Text {
-                title: if page.title.is_empty() { hit.title } else { page.title },
-                ..page
-            };
-        }
-        Text {
-            source: secrets::strip_url(&hit.url),
-            title: hit.title,
-            body: hit.text.unwrap_or(hit.snippet),
-            date,
-            blank_pages: Vec::new(),
-        }
+    async fn read_hit(&self, step: &Step, hit: Hit, date: String) -> (Text, Option<Failure>) {
+        let (body, failure) = match hit.text {
+            Some(whole) => (whole, None),
+            None => match self.read_page(step, &hit.url).await {
+                Ok(page) if page.title.is_empty() => {
+                    return (Text { title: hit.title, ..page }, None);
+                }
+                Ok(page) => return (page, None),
+                Err(failure) => (hit.snippet, Some(failure)),
+            },
+        };
+        let (source, title) = (secrets::strip_url(&hit.url), hit.title);
+        (Text { source, title, body, date, blank_pages: Vec::new() }, failure)
     }
 
     async fn read_page(&self, step: &Step, url: &str) -> Result<Text, Failure> {
@@ -193,12 +216,18 @@ impl Research {
             ));
         }
         let page = self.fetcher.fetch(url).await?;
-        let source = secrets::strip_url(&page.url);
+        let (asked, source) = (url.to_owned(), secrets::strip_url(&page.url));
         let extract = move || {
-            inkloop_documents::extract(&page.url, page.content_type.as_deref(), &page.bytes)
+            let read =
+                inkloop_documents::extract(&page.url, page.content_type.as_deref(), &page.bytes);
+            match read {
+                Ok(document) if gate::is_gate(&asked, &page, &document.text) => {
+                    Err(Failure::new(Cause::Permanent, gate::REASON))
+                }
+                read => read.map_err(|error| Failure::new(Cause::Permanent, error)),
+            }
         };
-        let extracted = tokio::task::spawn_blocking(extract).await.map_err(Failure::transient)?;
-        let document = extracted.map_err(|error| Failure::new(Cause::Permanent, error))?;
+        let document = tokio::task::spawn_blocking(extract).await.map_err(Failure::transient)??;
         let text = Text {
             source,
             title: document.title.unwrap_or_default(),

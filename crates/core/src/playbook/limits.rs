@@ -24,6 +24,8 @@ pub struct Limits {
     pub sentences_read_whole: Option<usize>,
     /// The most calls that condense one job's sources.
     pub digest_parts: u32,
+    /// A model is asked whether a short web page is only a login or verification page.
+    pub screens_pages: bool,
     /// Structured answers give no reasons, and keep to short fields.
     pub terse_answers: bool,
     /// A short draft is continued, which on a CPU costs far less than editing it.

@@ -1,10 +1,10 @@
 //! Delivery by HTTP, signed as Standard Webhooks describes.
 
-use std::{error::Error, sync::Arc, time::Duration};
+use std::{error::Error, time::Duration};
 
 use inkloop_bus::clock;
-use inkloop_net::{Guard, GuardError};
-use reqwest::{StatusCode, Url, redirect::Policy};
+use inkloop_net::{Guard, GuardError, GuardedClient};
+use reqwest::{Method, StatusCode, Url};
 use serde_json::json;
 use standardwebhooks::Webhook;
 
@@ -15,25 +15,23 @@ const URL_BYTES: usize = 2000;
 
 #[derive(Clone)]
 pub struct Sender {
-    client: reqwest::Client,
-    guard: Guard,
+    client: GuardedClient,
 }
 
 impl Sender {
     pub fn new(guard: Guard) -> reqwest::Result<Self> {
-        // A proxy or a redirect would lead past the guard.
-        let client = inkloop_models::http_client().no_proxy().redirect(Policy::none());
-        Ok(Self {
-            client: client.dns_resolver(Arc::new(guard.clone())).timeout(TIMEOUT).build()?,
-            guard,
-        })
+        let builder = || inkloop_models::http_client().timeout(TIMEOUT);
+        Ok(Self { client: GuardedClient::new(guard, builder)? })
     }
 
     /// An error never quotes the URL, which may hold a secret.
     pub fn checked(&self, given: &str) -> Result<Url, String> {
         let url = Url::parse(given.trim()).ok().filter(|_| given.len() <= URL_BYTES);
         let url = url.ok_or("the webhook is not a URL; write it as https://host/path")?;
-        self.guard.check(&url).map_err(|error| format!("the webhook cannot be used: {error}"))?;
+        self.client
+            .guard()
+            .check(&url)
+            .map_err(|error| format!("the webhook cannot be used: {error}"))?;
         Ok(url)
     }
 
@@ -55,7 +53,8 @@ impl Sender {
         let signature = Webhook::new(secret).and_then(|key| key.sign(id, now, body.as_bytes()));
         let request = self
             .client
-            .post(self.checked(url).map_err(Undelivered::for_good)?)
+            .request(Method::POST, self.checked(url).map_err(Undelivered::for_good)?)
+            .map_err(Undelivered::for_good)?
             .header("content-type", "application/json")
             .header("webhook-id", id)
             .header("webhook-timestamp", now)

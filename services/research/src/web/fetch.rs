@@ -1,9 +1,8 @@
 use std::time::Duration;
 
-use inkloop_net::Guard;
+use inkloop_net::{Guard, GuardedClient};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
-use reqwest::redirect::Policy;
-use reqwest::{Client, Response};
+use reqwest::{Method, Response};
 use url::Url;
 
 use super::error::{WebError, WebErrorKind};
@@ -49,21 +48,14 @@ pub struct Page {
 /// Downloads pages whose addresses come from users, models and search results.
 #[derive(Clone, Debug)]
 pub struct Fetcher {
-    client: Client,
-    guard: Guard,
+    client: GuardedClient,
     limits: FetchLimits,
 }
 
 impl Fetcher {
     pub fn new(limits: FetchLimits) -> Result<Self, WebError> {
         let guard = Guard::new(limits.allow_private, &limits.allow_hosts)?;
-        let client = inkloop_models::http_client()
-            // A proxy would resolve names itself, out of the guard's sight.
-            .no_proxy()
-            .dns_resolver(guard.clone())
-            .redirect(Policy::none())
-            .build()?;
-        Ok(Self { client, guard, limits })
+        Ok(Self { client: GuardedClient::new(guard, inkloop_models::http_client)?, limits })
     }
 
     pub async fn fetch(&self, url: &str) -> Result<Page, WebError> {
@@ -84,8 +76,8 @@ impl Fetcher {
     async fn follow(&self, mut url: Url) -> Result<Page, WebError> {
         let limit = self.limits.max_redirects;
         for _ in 0..=limit {
-            self.guard.check(&url)?;
-            let request = self.client.get(url.clone()).header(ACCEPT, WANTED_TYPES);
+            let request =
+                self.client.request(Method::GET, url.clone())?.header(ACCEPT, WANTED_TYPES);
             let response = request.send().await?;
             match redirect_target(&url, &response)? {
                 Some(target) => url = target,

@@ -2,7 +2,7 @@
 
 mod error;
 mod fetch;
-
+pub(crate) mod gate;
 mod reply;
 mod search;
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The job's own sources whole, and what the web and the library add to them, into evidence.
 
+mod screen;
 mod select;
 
 use std::collections::{HashMap, HashSet};
@@ -13,7 +14,7 @@ use self::select::Vectors;
 use super::digest;
 use crate::{
     Research,
-    read::{Supplied, Text},
+    read::{Found, Supplied, Text},
 };
 
 /// The built-in embedder reads this many in about half a minute on two cores.
@@ -38,12 +39,15 @@ impl Research {
                 }
             },
             async {
-                let Some(provider) = provider else { return Ok(Vec::new()) };
+                let Some(provider) = provider else { return Ok(Found::default()) };
                 self.search_web(step, provider, &queries).await
             },
             stored_passages(step, &queries, most),
         );
-        let (Supplied { texts, unread }, found, stored) = (supplied?, found?, stored?);
+        let (mut supplied, mut found, stored) = (supplied?, found?, stored?);
+        screen::drop_gates(step, &mut supplied, &mut found.texts).await?;
+        found.losses.into_iter().for_each(|loss| step.degrade(loss));
+        let Supplied { texts, unread } = supplied;
         for note in unread.into_iter().take(10) {
             if !step.state.degraded.contains(&note) {
                 step.state.review.push(note.clone());
@@ -59,7 +63,7 @@ impl Research {
 
         let own = cut(step, texts, Origin::Supplied).await?;
         evidence.passages.extend(digestible(step, own, &queries));
-        let web = cut(step, found, Origin::Web).await?;
+        let web = cut(step, found.texts, Origin::Web).await?;
         let web = self.rank(step, web, &queries, true).await?;
         let retrieved = select::merge(&evidence.passages, web, stored, most);
         evidence.passages.extend(select::in_source_order(retrieved.clone()));

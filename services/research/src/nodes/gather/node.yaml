@@ -1,4 +1,5 @@
 service: research
 signals: [ok, empty]
+prompts: [screen]
 on_failure: degrade
 loss: only supplied, stored and cached sources were searched, by keyword

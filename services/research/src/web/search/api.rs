@@ -8,12 +8,11 @@ use reqwest::header::{ACCEPT, HeaderMap, HeaderValue, USER_AGENT};
 use reqwest::redirect::Policy;
 use reqwest::{Client, RequestBuilder, StatusCode};
 use serde_json::Value;
-use tokio::sync::Mutex;
-use tokio::time::timeout_at;
+use tokio::time::timeout;
 use url::Url;
 
+use super::pace::{PATIENCE, Pace};
 use super::{Query, text};
-
 use crate::web::error::{WebError, WebErrorKind};
 use crate::web::reply::read_body;
 
@@ -27,8 +26,8 @@ pub(super) struct Api {
     pub client: Client,
     pub key: String,
     pub user_agent: HeaderValue,
+    pub pace: Arc<Pace>,
     base: Option<Url>,
-    turn: Arc<Mutex<()>>,
 }
 
 pub(super) struct Reply {
@@ -64,7 +63,7 @@ impl Api {
             key,
             user_agent: user_agent.map_err(|error| WebError::permanent(error.to_string()))?,
             base,
-            turn: Arc::default(),
+            pace: Arc::new(Pace::new(None, PATIENCE)),
         })
     }
 
@@ -82,26 +81,24 @@ impl Api {
         Ok(url)
     }
 
+    /// At the provider's pace. `check` finds the errors in a reply, a throttle among them.
     pub async fn send(
         &self,
         request: RequestBuilder,
         query: &Query<'_>,
+        check: impl Fn(&Reply) -> Result<(), WebError> + Sync,
     ) -> Result<Reply, WebError> {
         let request =
             request.header(ACCEPT, "application/json").header(USER_AGENT, &self.user_agent);
-        let outcome = timeout_at(query.deadline, exchange(request)).await;
-        outcome.map_err(|_| WebError::timed_out(query.timeout))?
-    }
-
-    /// Sends once no other request of this provider is under way.
-    pub async fn send_in_turn(
-        &self,
-        request: RequestBuilder,
-        query: &Query<'_>,
-    ) -> Result<Reply, WebError> {
-        let turn = timeout_at(query.deadline, self.turn.lock()).await;
-        let _turn = turn.map_err(|_| WebError::timed_out(query.timeout))?;
-        self.send(request, query).await
+        let (request, limit) = (request.build()?, query.timeout);
+        let send = || async {
+            let copy = request.try_clone().expect("no search sends a stream");
+            let exchange = exchange(RequestBuilder::from_parts(self.client.clone(), copy));
+            let reply =
+                timeout(limit, exchange).await.map_err(|_| WebError::timed_out(limit))??;
+            check(&reply).map(|()| reply)
+        };
+        self.pace.run(send).await
     }
 
     /// Makes a message that quotes the provider safe to show: some echo the key that they refuse.

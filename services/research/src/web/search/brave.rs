@@ -10,6 +10,8 @@ use crate::web::error::{WebError, WebErrorKind};
 const VENDOR: &str = "https://api.search.brave.com";
 const MAX_QUERY_CHARS: usize = 400;
 const MAX_QUERY_WORDS: usize = 50;
+/// Kept to until a reply shows a higher limit.
+pub(super) const FREE_PLAN_GAP: Duration = Duration::from_secs(1);
 
 /// The languages that Brave calls by their usual code. It refuses a code that it does not know.
 const PLAIN_CODES: &str = "ar bg bn ca cs da de el en es et eu fi fr gl gu he hi hr hu is it kn \
@@ -26,8 +28,10 @@ pub(super) async fn search(api: &Api, query: &Query<'_>) -> Result<Vec<Hit>, Web
     if let Some(code) = query.language.as_ref().and_then(search_lang) {
         request = request.query(&[("search_lang", code)]);
     }
-    let reply = api.send(request.header("X-Subscription-Token", &api.key), query).await?;
-    check(&reply)?;
+    let reply = api.send(request.header("X-Subscription-Token", &api.key), query, check).await?;
+    if rate(&reply.headers, "limit", 0) > Some(1) {
+        api.pace.set_gap(None);
+    }
     if !reply.json.is_object() {
         return Err(not_results());
     }
@@ -70,11 +74,13 @@ fn check(reply: &Reply) -> Result<(), WebError> {
 }
 
 /// Each header lists the window of a second, then that of a month, where a limit of 0 means none.
+fn rate(headers: &HeaderMap, name: &str, window: usize) -> Option<u32> {
+    let list = headers.get(format!("x-ratelimit-{name}"))?.to_str().ok()?;
+    list.split(',').nth(window)?.trim().parse().ok()
+}
+
 fn over_limit(headers: &HeaderMap) -> WebError {
-    let number = |name: &str, window: usize| {
-        let list = headers.get(format!("x-ratelimit-{name}"))?.to_str().ok()?;
-        list.split(',').nth(window)?.trim().parse::<u32>().ok()
-    };
+    let number = |name, window| rate(headers, name, window);
     if number("remaining", 1) == Some(0) && number("limit", 1) != Some(0) {
         return WebError::permanent("the month's quota is used up (HTTP 429); raise it at Brave");
     }

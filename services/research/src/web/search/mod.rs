@@ -3,6 +3,7 @@
 mod api;
 mod brave;
 mod language;
+mod pace;
 mod searxng;
 mod tavily;
 #[cfg(test)]
@@ -15,7 +16,6 @@ use std::time::Duration;
 
 use reqwest::header::HeaderValue;
 use serde::{Deserialize, Serialize};
-use tokio::time::Instant;
 use url::Url;
 
 use self::api::Api;
@@ -25,8 +25,6 @@ use super::fetch::without_credentials;
 
 /// The most that Tavily and Brave give at once.
 const MAX_HITS: usize = 20;
-/// Keeps a deadline within what a clock can hold.
-const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -63,11 +61,11 @@ struct Query<'a> {
     text: &'a str,
     language: Option<Language>,
     count: usize,
+    /// For each request, and not for the wait before it.
     timeout: Duration,
-    deadline: Instant,
 }
 
-/// Share one among jobs: it and its clones take turns where the provider asks for that.
+/// Share one among jobs: it and its clones keep to the provider's pace together.
 ///
 /// Its address comes from the operator, so the fetcher's guard does not apply to it.
 #[derive(Clone)]
@@ -99,6 +97,12 @@ impl SearchProvider {
         };
         let action = format!("cannot use the search provider {}", kind.name());
         let api = api.map_err(|error| error.during(&action))?;
+        api.pace.set_gap(match kind {
+            SearchKind::Brave => Some(brave::FREE_PLAN_GAP),
+            // Wikimedia asks for one request at a time.
+            SearchKind::Wikipedia => Some(Duration::ZERO),
+            SearchKind::Searxng | SearchKind::Tavily => None,
+        });
         Ok(Self { kind, api })
     }
 
@@ -131,7 +135,6 @@ impl SearchProvider {
             language: Language::parse(lang),
             count: count.min(MAX_HITS),
             timeout,
-            deadline: Instant::now() + timeout.min(MAX_TIMEOUT),
         };
         let found = match self.kind {
             SearchKind::Searxng => searxng::search(&self.api, &query).await,

@@ -1,4 +1,4 @@
-use super::api::{Api, field, results};
+use super::api::{Api, Reply, field, results};
 use super::language::Language;
 use super::{Hit, Query, text};
 use crate::web::error::{WebError, WebErrorKind};
@@ -14,15 +14,7 @@ pub(super) async fn search(api: &Api, query: &Query<'_>) -> Result<Vec<Hit>, Web
         ("format", "json"),
         ("language", query.language.as_ref().map_or("all", language)),
     ]);
-    let reply = api.send(request, query).await?;
-    match reply.status.as_u16() {
-        403 => Err(WebError::permanent(
-            "the instance refuses JSON (HTTP 403); add `json` to `search.formats` in its settings.yml",
-        )),
-        429 => reply.check_status(&"its limiter allows few API calls; see `server.limiter`".into()),
-        _ => reply.check_status(&reply.json["error"]),
-    }?;
-
+    let reply = api.send(request, query, check).await?;
     let found = results(&reply.json["results"])?;
     // Failed engines still give HTTP 200, which must not pass for "nothing exists".
     let failed = results(&reply.json["unresponsive_engines"]).unwrap_or_default();
@@ -38,6 +30,16 @@ pub(super) async fn search(api: &Api, query: &Query<'_>) -> Result<Vec<Hit>, Web
         text: None,
     });
     Ok(hits.collect())
+}
+
+fn check(reply: &Reply) -> Result<(), WebError> {
+    match reply.status.as_u16() {
+        403 => Err(WebError::permanent(
+            "the instance refuses JSON (HTTP 403); add `json` to `search.formats` in its settings.yml",
+        )),
+        429 => reply.check_status(&"its limiter allows few API calls; see `server.limiter`".into()),
+        _ => reply.check_status(&reply.json["error"]),
+    }
 }
 
 fn language(language: &Language) -> &str {

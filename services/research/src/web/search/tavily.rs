@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::api::{Api, field, results};
+use super::api::{Api, Reply, field, results};
 use super::{Hit, Query, text};
 use crate::web::error::WebError;
 
@@ -16,7 +16,17 @@ pub(super) async fn search(api: &Api, query: &Query<'_>) -> Result<Vec<Hit>, Web
         "include_raw_content": true,
     });
     let request = api.client.post(api.endpoint(VENDOR, &["search"])?);
-    let reply = api.send(request.bearer_auth(&api.key).json(&body), query).await?;
+    let reply = api.send(request.bearer_auth(&api.key).json(&body), query, check).await?;
+    let hits = results(&reply.json["results"])?.iter().map(|result| Hit {
+        url: field(result, "url"),
+        title: field(result, "title"),
+        snippet: field(result, "content"),
+        text: Some(field(result, "raw_content")),
+    });
+    Ok(hits.collect())
+}
+
+fn check(reply: &Reply) -> Result<(), WebError> {
     match reply.status.as_u16() {
         status @ (401 | 403) => Err(WebError::permanent(format!(
             "the key was refused (HTTP {status}); check its `key`"
@@ -25,12 +35,5 @@ pub(super) async fn search(api: &Api, query: &Query<'_>) -> Result<Vec<Hit>, Web
             "the account's usage limit is reached (HTTP {status}); raise it at Tavily"
         ))),
         _ => reply.check_status(&reply.json["detail"]["error"]),
-    }?;
-    let hits = results(&reply.json["results"])?.iter().map(|result| Hit {
-        url: field(result, "url"),
-        title: field(result, "title"),
-        snippet: field(result, "content"),
-        text: Some(field(result, "raw_content")),
-    });
-    Ok(hits.collect())
+    }
 }

@@ -1,3 +1,6 @@
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
 use serde_json::{Value, json};
 
 use super::SearchKind::{Brave, Searxng, Tavily, Wikipedia};
@@ -8,8 +11,15 @@ use crate::web::test_server::{Seen, TestServer, reply, stalled};
 const KEY: &str = "key-0123456789";
 const PATIENCE: Duration = Duration::from_secs(60);
 
-fn provider(kind: SearchKind, server: &TestServer) -> SearchProvider {
+fn paced(kind: SearchKind, server: &TestServer) -> SearchProvider {
     SearchProvider::new(kind, Some(&server.url), Some(KEY)).unwrap()
+}
+
+/// One that waits for nothing.
+fn provider(kind: SearchKind, server: &TestServer) -> SearchProvider {
+    let mut provider = paced(kind, server);
+    provider.api.pace = pace::Pace::new(None, Duration::ZERO).into();
+    provider
 }
 
 fn hit(url: &str, title: &str, snippet: &str, text: Option<&str>) -> Hit {
@@ -154,19 +164,80 @@ async fn wikipedia_asks_for_each_extract_until_it_is_throttled() {
     }
 }
 
+async fn search_together(provider: &SearchProvider, searches: usize) -> Vec<Vec<Hit>> {
+    let searches = (0..searches).map(|_| provider.search("ink", "en", 2, PATIENCE));
+    futures::future::try_join_all(searches).await.unwrap()
+}
+
 #[tokio::test]
-async fn only_wikipedia_is_asked_one_request_at_a_time() {
-    for (kind, serial) in [(Wikipedia, true), (Brave, false)] {
-        let server = TestServer::start(wiki).await;
-        let provider = provider(kind, &server);
-        let mut searches = tokio::task::JoinSet::new();
-        for _ in 0..4 {
-            let provider = provider.clone();
-            searches.spawn(async move { provider.search("ink", "en", 2, PATIENCE).await.unwrap() });
-        }
-        searches.join_all().await;
+async fn requests_take_turns_only_where_the_provider_needs_it() {
+    for (kind, limit, serial) in
+        [(Wikipedia, "", true), (Brave, "50, 0", false), (Tavily, "", false)]
+    {
+        let headers = [("x-ratelimit-limit", limit)];
+        let server = TestServer::start(move |_| reply(200, &headers, nothing().to_string())).await;
+        search_together(&paced(kind, &server), 4).await;
         assert_eq!(server.most_at_once() == 1, serial, "{kind:?}");
     }
+}
+
+/// Takes so many requests in any second, and throttles the rest.
+async fn limited(
+    most: usize,
+    headers: &'static [(&str, &str)],
+    answer: fn(&Seen) -> axum::response::Response,
+) -> TestServer {
+    let taken = Arc::<Mutex<Vec<Instant>>>::default();
+    TestServer::start(move |request| {
+        let mut taken = taken.lock().unwrap();
+        taken.retain(|at| at.elapsed() < Duration::from_secs(1));
+        if taken.len() == most {
+            return reply(429, headers, "");
+        }
+        taken.push(Instant::now());
+        answer(request)
+    })
+    .await
+}
+
+#[tokio::test]
+async fn braves_free_plan_is_never_asked_twice_in_a_second() {
+    let answer = |_: &Seen| reply(200, &[("x-ratelimit-limit", "1, 2000")], "{}");
+    let server = limited(1, &[], answer).await;
+    search_together(&paced(Brave, &server), 3).await;
+    assert_eq!(server.seen().len(), 3);
+}
+
+#[tokio::test]
+async fn a_throttled_request_is_sent_again_whether_or_not_it_is_told_when() {
+    let server = limited(4, &[("retry-after", "1")], wiki).await;
+    let found = search_together(&paced(Wikipedia, &server), 3).await;
+    assert_eq!(found.concat().iter().filter(|hit| hit.text.is_some()).count(), 6);
+    assert!(server.seen().len() > 9);
+
+    let answer = |_: &Seen| reply(200, &[], r#"{"results": [{"url": "https://a.example/"}]}"#);
+    let server = limited(2, &[], answer).await;
+    assert_eq!(search_together(&paced(Tavily, &server), 5).await.concat().len(), 5);
+}
+
+#[tokio::test]
+async fn a_long_pause_is_not_waited_for_and_the_provider_is_left_alone() {
+    let server = TestServer::start(|_| reply(429, &[("retry-after", "3600")], "")).await;
+    let searxng = paced(Searxng, &server);
+    for _ in 0..2 {
+        let error = searxng.search("ink", "en", 2, PATIENCE).await.unwrap_err();
+        assert!(matches!(error.kind, Throttled { retry_after: Some(_) }), "{error}");
+    }
+    assert_eq!(server.seen().len(), 1);
+}
+
+#[tokio::test]
+async fn a_queue_does_not_sit_through_one_timeout_after_another() {
+    let server = TestServer::start(|_| reply(200, &[], stalled())).await;
+    let wikipedia = paced(Wikipedia, &server);
+    let searches = (0..4).map(|_| wikipedia.search("ink", "en", 2, Duration::from_millis(200)));
+    assert!(futures::future::join_all(searches).await.iter().all(Result::is_err));
+    assert!(server.seen().len() <= 1);
 }
 
 #[test]

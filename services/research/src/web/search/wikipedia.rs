@@ -3,7 +3,7 @@
 use serde_json::Value;
 use url::Url;
 
-use super::api::{Api, field, results};
+use super::api::{Api, Reply, field, results};
 use super::language::Language;
 use super::{Hit, Query, text};
 use crate::web::error::{WebError, WebErrorKind};
@@ -69,21 +69,7 @@ impl Wiki<'_> {
             let variant = if language.is_traditional() { "zh-tw" } else { "zh-cn" };
             request = request.query(&[("variant", variant)]);
         }
-        // Wikimedia asks for one request at a time.
-        let reply = self.api.send_in_turn(request, self.query).await?;
-        let error = &reply.json["error"];
-        reply.check_status(&error["info"])?;
-        let Some(code) = error["code"].as_str() else {
-            return Ok(reply.json);
-        };
-        let retry_after = inkloop_models::retry_after(&reply.headers);
-        let kind = match code {
-            "ratelimited" | "maxlag" => WebErrorKind::Throttled { retry_after },
-            "cirrussearch-too-busy-error" | "cirrussearch-backend-error" => WebErrorKind::Transient,
-            _ if code.starts_with("internal_api_error") => WebErrorKind::Transient,
-            _ => WebErrorKind::Permanent,
-        };
-        Err(WebError::new(kind, format!("{code}: {}", field(error, "info"))))
+        Ok(self.api.send(request, self.query, check).await?.json)
     }
 
     fn hit(&self, result: &Value) -> Hit {
@@ -118,4 +104,20 @@ impl Wiki<'_> {
         }
         Ok(())
     }
+}
+
+fn check(reply: &Reply) -> Result<(), WebError> {
+    let error = &reply.json["error"];
+    reply.check_status(&error["info"])?;
+    let Some(code) = error["code"].as_str() else {
+        return Ok(());
+    };
+    let retry_after = inkloop_models::retry_after(&reply.headers);
+    let kind = match code {
+        "ratelimited" | "maxlag" => WebErrorKind::Throttled { retry_after },
+        "cirrussearch-too-busy-error" | "cirrussearch-backend-error" => WebErrorKind::Transient,
+        _ if code.starts_with("internal_api_error") => WebErrorKind::Transient,
+        _ => WebErrorKind::Permanent,
+    };
+    Err(WebError::new(kind, format!("{code}: {}", field(error, "info"))))
 }
