@@ -10,8 +10,20 @@ use crate::*;
 
 const WISH: &str = "Always sign off with \"Thanks for reading.\"";
 
+/// One live job that costs so much that the day's trials have all that they need.
+pub async fn busy_day(world: &World) {
+    let usage = json!({"prompt_tokens": 10_000_000, "completion_tokens": 1});
+    world.model.script(move |_| Reply::completion(json!({"content": ""}), "stop", usage.clone()));
+    world.run(&["write", "Write a 120-word post about the bill"]).await.exits(1);
+}
+
 /// So many jobs, with one wish made of the first two, which are of two genres.
 async fn history(world: &World, jobs: usize, wish: &str) -> Vec<Value> {
+    busy_day(world).await;
+    quiet_history(world, jobs, wish).await
+}
+
+async fn quiet_history(world: &World, jobs: usize, wish: &str) -> Vec<Value> {
     world.json(&["workspace", "set", "--auto-trials", "off"]).await;
     world.model.script(newsroom::write);
     let jobs = world.write_all((0..jobs).map(brief)).await;
@@ -137,6 +149,32 @@ async fn a_trial_starts_by_itself_within_its_budget_and_a_winner_can_wait_for_a_
 }
 
 #[tokio::test]
+async fn trials_spend_no_more_in_a_day_than_live_jobs_and_go_on_as_those_do() {
+    let cluster = cluster().await;
+    let (_services, world) = (cluster.serve_all_but(&[]).await, &cluster.world);
+    quiet_history(world, 17, WISH).await;
+    let spent = async || {
+        cluster.count("SELECT sum(input_tokens + output_tokens)::bigint FROM calls WHERE recorded_at > now() - interval '1 day'").await
+    };
+    // Most of the history is yesterday's.
+    let backdate = "WITH old AS (UPDATE calls SET recorded_at = recorded_at - interval '2 days'
+                    WHERE job_id NOT IN (SELECT id FROM jobs ORDER BY id DESC LIMIT 7) RETURNING 1) SELECT count(*) FROM old";
+    cluster.count(backdate).await;
+    let live = spent().await;
+
+    let trial = evolve(world).await;
+    assert_eq!(trial["status"], "waiting", "{trial:#}");
+    assert_has(&trial["verdict"], "no more in a day than live jobs");
+    assert!(trial["pairs"].as_u64() > Some(0) && spent().await <= 2 * live);
+    assert_eq!(evolve(world).await, trial);
+
+    busy_day(world).await;
+    world.model.script(newsroom::write);
+    let resumed = evolve(world).await;
+    assert_eq!((&resumed["id"], &resumed["status"]), (&trial["id"], &json!("promoted")));
+}
+
+#[tokio::test]
 async fn a_trial_survives_a_crash_and_two_workers_promote_it_once() {
     let cluster = cluster().await;
     let (_services, world) = (cluster.serve_all_but(&["evolution"]).await, &cluster.world);
@@ -190,6 +228,7 @@ async fn a_gate_that_keeps_failing_is_checked_before_the_judge_is_paid() {
     let world = world().await;
     let _up = world.up(&[]).await;
     world.json(&["workspace", "set", "--auto-trials", "off", "--ban", "finest"]).await;
+    busy_day(&world).await;
     world.model.script(|call| match call.node.as_str() {
         "draft" => steady(call, "It is the finest."),
         "rewrite" => steady(call, "It is a good one."),
@@ -211,6 +250,8 @@ async fn a_node_that_never_matters_is_dropped_for_that_kind_of_job() {
     let world = world().await;
     let _up = world.up(&[]).await;
     world.json(&["workspace", "set", "--auto-trials", "off"]).await;
+    busy_day(&world).await;
+    world.model.script(|_| Reply::Usual);
     // Only the outline of a piece in several parts costs a call to check.
     let long = |number| brief(number).replace("150", "2800");
     world.write_all((0..13).map(|n| long(4 * n))).await;

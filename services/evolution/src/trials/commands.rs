@@ -81,7 +81,7 @@ impl Evolution {
                 history.outcomes.len()
             ));
         }
-        let is_spent = self.trial_tokens_today(name).await? >= workspace.trial_tokens;
+        let is_spent = self.spending_today(name).await?.trials >= workspace.trial_tokens;
         let why_not = match () {
             () if !workspace.learning || !workspace.auto_trials => Some("the workspace is set so"),
             () => self.why_not_unasked().or(is_spent.then_some("today's have used --trial-tokens")),

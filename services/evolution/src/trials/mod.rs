@@ -1,6 +1,7 @@
 //! Trials: a candidate runs beside the current version on past briefs, until the test decides.
 //! Each move starts from what Postgres holds, so a crash loses nothing.
 
+mod allowance;
 mod commands;
 mod rows;
 mod runs;
@@ -9,6 +10,7 @@ use inkloop_bus::clock;
 use inkloop_proto::Workspace;
 use inkloop_store::playbooks::{self, Provenance};
 
+use self::allowance::USED_UP;
 use self::rows::{INCONCLUSIVE, PROMOTED, REJECTED, RUNNING, Trial, WAITING, WON, Which};
 use crate::{
     Duty, Evolution, Result,
@@ -25,6 +27,8 @@ const YIELD_MS: i64 = 5 * 60_000;
 enum Move<'a> {
     Run(Vec<&'a Outcome>),
     Wait(String),
+    /// It waits for the day's allowance, and keeps its place before other candidates.
+    Rest,
     End(&'static str, String),
 }
 
@@ -36,7 +40,7 @@ impl Evolution {
         if rows::running(pool, name).await?.is_some() {
             return Ok(());
         }
-        if !is_asked && self.trial_tokens_today(name).await? >= workspace.trial_tokens {
+        if !is_asked && self.spending_today(name).await?.trials >= workspace.trial_tokens {
             return Ok(());
         }
         let history = self.history(name).await?;
@@ -61,12 +65,13 @@ impl Evolution {
         Ok(())
     }
 
-    /// False if it has to go on waiting.
+    /// False if it has to go on waiting, and another may have its turn.
     async fn resume(&self, trial: Trial, workspace: &Workspace, history: &History) -> Result<bool> {
         match self.next_move(&trial, workspace, history).await? {
             Move::Wait(why) => {
                 rows::set_status(self.store().pool(), &trial, WAITING, &why).await.map(|_| false)
             }
+            Move::Rest => rows::set_status(self.store().pool(), &trial, WAITING, USED_UP).await,
             _ => rows::set_status(self.store().pool(), &trial, RUNNING, "").await,
         }
     }
@@ -95,6 +100,7 @@ impl Evolution {
                 _ = rows::set_status(pool, &trial, status, &verdict).await?
             }
             Move::Wait(why) => _ = rows::set_status(pool, &trial, WAITING, &why).await?,
+            Move::Rest => _ = rows::set_status(pool, &trial, WAITING, USED_UP).await?,
             Move::Run(_) if self.yields_to_live_work(&trial).await? => {}
             Move::Run(briefs) => {
                 for brief in briefs {
@@ -120,14 +126,25 @@ impl Evolution {
         workspace: &Workspace,
     ) -> Result<Option<Vec<(&'a rows::Run, Vec<inkloop_store::JobRecord>)>>> {
         let runs: Vec<_> = trial.runs.iter().filter(|run| !run.is_over).collect();
-        let share =
-            workspace.trial_tokens.saturating_sub(trial.tokens()) / (2 * runs.len().max(1)) as u64;
+        let share = self.share(trial, &runs, workspace).await?;
         let mut ended = Vec::new();
         for run in runs {
             self.launch(trial, run, workspace, share).await?;
             ended.push(self.ended(run).await?.map(|jobs| (run, jobs)));
         }
         Ok(ended.into_iter().collect())
+    }
+
+    /// The limit of each job of these runs. Together they cannot pass the trial's, or the day's.
+    async fn share(
+        &self,
+        trial: &Trial,
+        runs: &[&rows::Run],
+        workspace: &Workspace,
+    ) -> Result<u64> {
+        let today = self.spending_today(&workspace.name).await?.allowance();
+        let left = workspace.trial_tokens.saturating_sub(trial.tokens()).min(today);
+        Ok(left / (2 * runs.len().max(1)) as u64)
     }
 
     async fn next_move<'a>(
@@ -184,6 +201,16 @@ impl Evolution {
             )));
         }
         briefs.truncate(needed.min(PAIRS_AT_ONCE));
+        // The jobs get equal shares, so each must have room for the costliest brief.
+        let today = self.spending_today(&workspace.name).await?;
+        while let Some(most) = briefs.iter().map(|brief| brief.usage.tokens()).max()
+            && !today.allows(2 * briefs.len() as u64 * most)
+        {
+            briefs.pop();
+        }
+        if briefs.is_empty() {
+            return Ok(Move::Rest);
+        }
         if workspace.daily_tokens.is_some() || workspace.daily_cost.is_some() {
             let (spent, paid) = self.store().spent_today(&workspace.name).await?;
             let cost: f64 = briefs.iter().filter_map(|brief| brief.usage.cost).sum();
@@ -207,14 +234,6 @@ impl Evolution {
             "SELECT EXISTS (SELECT FROM jobs WHERE workspace = $1 AND open AND NOT held AND NOT trial)",
         );
         Ok(is_busy.bind(&trial.workspace).fetch_one(self.store().pool()).await?)
-    }
-
-    async fn trial_tokens_today(&self, workspace: &str) -> Result<u64> {
-        let query = sqlx::query_scalar(
-            "SELECT coalesce(sum(used), 0)::bigint FROM pairs, unnest(tokens) AS used WHERE workspace = $1 AND created_at >= date_trunc('day', now(), 'UTC')",
-        );
-        let used: i64 = query.bind(workspace).fetch_one(self.store().pool()).await?;
-        Ok(used as u64)
     }
 
     /// The trial's ending and the new version are one transaction, so two workers promote once.
