@@ -249,7 +249,7 @@ async fn a_gate_that_keeps_failing_is_checked_before_the_judge_is_paid() {
 async fn a_node_that_never_matters_is_dropped_for_that_kind_of_job() {
     let world = world().await;
     let _up = world.up(&[]).await;
-    world.json(&["workspace", "set", "--auto-trials", "off"]).await;
+    world.json(&["workspace", "set", "--auto-trials", "off", "--trial-tokens", "3000000"]).await;
     busy_day(&world).await;
     world.model.script(|_| Reply::Usual);
     // Only the outline of a piece in several parts costs a call to check.

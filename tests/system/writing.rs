@@ -142,11 +142,9 @@ async fn hostile_bytes_and_a_huge_reply_break_nothing() {
         _ => Reply::Usual,
     });
     world.file("notes.md", b"Orders of cold brew\0 grew 12% in caf\xc3\xa9s, \xff they say in the north of the country.");
-    let job = world
-        .pipe(&["write", "-", "--source", "notes.md", "--json"], format!("{SHORT}\0 please"))
-        .await
-        .exits(0)
-        .json();
+    // The huge reply alone is past the default ceiling.
+    let write = ["write", "-", "--source", "notes.md", "--max-tokens", "10000000", "--json"];
+    let job = world.pipe(&write, format!("{SHORT}\0 please")).await.exits(0).json();
     assert_eq!((&job["status"], &job["degraded"]), (&json!("needs_review"), &json!([])));
     assert!(string(&job["text"]).len() < 20_000 && !job.to_string().contains("\\u0000"));
     assert_has(&world.model.calls_at("rewrite")[0].prompt, "A NUL here.");
