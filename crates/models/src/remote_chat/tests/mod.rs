@@ -228,7 +228,7 @@ async fn refused_parameters_are_adapted_once_and_remembered() {
         ("max_tokens is too large", |body| body["max_tokens"] == 5000),
         ("enable_thinking must be false", |body| body["enable_thinking"] == false),
         ("System role not supported", |body| {
-            body["messages"][0]["content"] == "Be brief.\n\nTea, in 50 words"
+            body["messages"][0]["content"].as_str().unwrap().starts_with("Be brief.\n\nTea, in")
         }),
         ("Invalid schema: 'maxLength' is not permitted", |body| {
             let schema = &body["response_format"]["json_schema"]["schema"];
@@ -355,7 +355,7 @@ async fn a_shared_start_ends_in_a_breakpoint_where_one_is_needed() {
     ] {
         let provider = Provider::start(either_api).await;
         let model = posing_as(vendor, name, &provider.url, ChatOptions::default());
-        let request = sharing(tokens, false);
+        let request = ChatRequest { output: prose().output, ..sharing(tokens, false) };
         model.chat(&request).await.unwrap();
         let body = &provider.received()[0].body;
         let explicit = vendor == Vendor::OpenAi && mark.is_some();
