@@ -16,6 +16,7 @@ mod crashes;
 mod delivery;
 mod editing;
 mod feedback;
+mod files;
 mod forgetting;
 mod http_api;
 mod indexes;

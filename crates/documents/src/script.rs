@@ -6,9 +6,10 @@ pub(crate) fn is_ideograph(c: char) -> bool {
         | '\u{4E00}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{323AF}')
 }
 
-/// An ideograph or the full-width punctuation that goes with it.
+/// An ideograph, a radical, or the full-width punctuation that goes with them.
 pub(crate) fn is_wide(c: char) -> bool {
-    is_ideograph(c) || matches!(c, '\u{3001}'..='\u{303F}' | '\u{FF01}'..='\u{FF60}')
+    is_ideograph(c)
+        || matches!(c, '\u{2E80}'..='\u{2FD5}' | '\u{3001}'..='\u{303F}' | '\u{FF01}'..='\u{FF60}')
 }
 
 /// Width in the columns of a fixed-width font.

@@ -3,14 +3,18 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::Document;
-use crate::clean;
+use super::symbols::without_private_codes;
+use crate::characters::{clean, without_lookalikes};
 use crate::{DocumentError, MAX_TEXT_BYTES};
+
+pub(super) const BULLET: &str = "-";
 
 #[derive(Default)]
 pub(super) struct Blocks {
     title: Option<String>,
     text: String,
     is_in_list: bool,
+    blank_pages: Vec<u32>,
 }
 
 impl Blocks {
@@ -44,12 +48,31 @@ impl Blocks {
         }
     }
 
-    pub fn item(&mut self, text: &str) {
+    /// `label` is its number, or [`BULLET`].
+    pub fn item(&mut self, label: &str, text: &str) {
         let text = one_line(text);
         if !text.is_empty() {
-            self.push(if self.is_in_list { "\n" } else { "\n\n" }, &format!("- {text}"));
+            self.push(
+                if self.is_in_list { "\n" } else { "\n\n" },
+                &format!("{} {text}", one_line(label)),
+            );
             self.is_in_list = true;
         }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        if !other.is_empty() {
+            self.push("\n\n", &other.text);
+            self.is_in_list = false;
+        }
+    }
+
+    pub fn blank_page(&mut self, number: u32) {
+        self.blank_pages.push(number);
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
     }
 
     pub fn is_empty(&self) -> bool {
@@ -68,7 +91,11 @@ impl Blocks {
         if self.is_empty() {
             return Err(DocumentError::empty());
         }
-        Ok(Document { title: self.title, text: self.text, blank_pages: Vec::new() })
+        Ok(Document {
+            title: self.title.as_deref().map(without_lookalikes),
+            text: without_lookalikes(&self.text),
+            blank_pages: self.blank_pages,
+        })
     }
 
     fn push(&mut self, separator: &str, line: &str) {
@@ -87,5 +114,6 @@ pub(super) fn one_line(text: &str) -> String {
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.contains("  ") {
         return text.trim().to_owned();
     }
-    clean(text).split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
+    let spaced = clean(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    without_private_codes(&spaced).nfc().collect()
 }

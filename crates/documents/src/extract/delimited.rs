@@ -138,6 +138,8 @@ mod tests {
     #[test]
     fn a_header_may_take_two_rows() {
         assert_eq!(text_of("a.csv", "Model,Price\n,$\nA1,40"), "Model: A1; Price ($): 40");
+        let years = text_of("a.csv", "Shop,2024,2025\n,%,%\nSouth,,95");
+        assert_eq!(years, "Shop: South; 2025 (%): 95");
         let narrow = text_of("a.csv", "Details,Values,\ncity,sales,cost\nOslo,56,7");
         assert!(narrow.ends_with("city: Oslo; sales: 56; cost: 7"), "{narrow}");
         let groups = ",2023,,2024,\nModel,H1,H2,H1,H2\nA1,1,2,3,4";

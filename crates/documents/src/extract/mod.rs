@@ -1,28 +1,34 @@
 //! Finds out what a file is and hands it to the reader for that format.
 
 mod blocks;
+mod columns;
 mod delimited;
-mod docx;
 mod html;
+mod inline;
 mod markdown;
+mod numbering;
+mod office;
 mod panics;
 mod pdf;
 mod plain;
+mod subtitles;
+mod symbols;
 mod table;
+mod typed;
 
 use crate::encoding::decode_declared;
 use crate::{DocumentError, MAX_FILE_BYTES};
 use blocks::Blocks;
 
-const EXTENSIONS: [&str; 12] =
-    ["md", "markdown", "mdx", "txt", "text", "html", "htm", "xhtml", "pdf", "docx", "csv", "tsv"];
+const EXTENSIONS: [&str; 17] = [
+    "md", "markdown", "mdx", "txt", "text", "html", "htm", "xhtml", "pdf", "docx", "xlsx", "xlsm",
+    "pptx", "csv", "tsv", "srt", "vtt",
+];
 
 /// What [`extract`] reads, for messages.
 pub const FORMATS: &str = "Markdown, text, HTML, PDF, DOCX, XLSX, PPTX, CSV, SRT or VTT";
 
-const SAVE_AS_DOCX: &str = "save it as DOCX or PDF";
-const SAVE_AS_CSV: &str = "save each sheet as CSV";
-const SAVE_AS_PDF: &str = "export it as PDF";
+const SAVE_AS_DOCX: &str = "save it as DOCX, XLSX, PPTX or PDF";
 const RUN_OCR: &str = "run OCR on it (for example with ocrmypdf) and add the result";
 
 /// The readable content of a file.
@@ -59,7 +65,7 @@ pub fn is_supported(name: &str) -> bool {
         && EXTENSIONS.contains(&extension(file).as_str())
 }
 
-/// Reads Markdown, text, HTML, PDF, DOCX, CSV or TSV. The content decides the format; `name` (a
+/// Reads any of the [`FORMATS`]. The content decides the format; `name` (a
 /// path or URL) and `content_type` only settle what the content leaves open.
 pub fn extract(
     name: &str,
@@ -91,7 +97,7 @@ fn read(
     out: &mut Blocks,
 ) -> Result<(), DocumentError> {
     if bytes.starts_with(b"PK\x03\x04") {
-        return docx::read(bytes, out);
+        return office::read(bytes, out);
     }
     if let Some(pdf) = pdf::find(bytes) {
         return pdf::read(pdf, out);
@@ -102,11 +108,16 @@ fn read(
     let text =
         decode_declared(bytes, html::declared_encoding(content_type, bytes)).map_err(|error| {
             match extension {
-                "pdf" | "docx" => DocumentError::damaged(&extension.to_uppercase()),
+                "pdf" | "docx" | "xlsx" | "pptx" => {
+                    DocumentError::damaged(&extension.to_uppercase())
+                }
                 _ => error,
             }
         })?;
 
+    if subtitles::is_subtitles(&text, matches!(extension, "srt" | "vtt")) {
+        return subtitles::read(&text, out);
+    }
     let is_markdown =
         matches!(extension, "md" | "markdown" | "mdx") || content_type.contains("markdown");
     let says_html = matches!(extension, "html" | "htm" | "xhtml") || content_type.contains("html");
@@ -149,9 +160,9 @@ fn unsupported(bytes: &[u8]) -> Option<DocumentError> {
     Some(if has_stream("EncryptedPackage") {
         DocumentError::encrypted()
     } else if has_stream("Workbook") && !has_stream("WordDocument") {
-        DocumentError::new("Excel workbooks are not read", SAVE_AS_CSV)
+        DocumentError::new("old Excel files (.xls) are not read", "save it as XLSX or CSV")
     } else if has_stream("PowerPoint Document") {
-        DocumentError::new("presentations are not read", SAVE_AS_PDF)
+        DocumentError::new("old PowerPoint files (.ppt) are not read", "save it as PPTX or PDF")
     } else {
         DocumentError::new("old Word and WPS files (.doc, .wps) are not read", SAVE_AS_DOCX)
     })

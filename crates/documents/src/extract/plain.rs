@@ -1,6 +1,7 @@
 //! Plain text, where a line may be a paragraph or only as much as fitted the window.
 
 use super::blocks::Blocks;
+use super::typed;
 use crate::script::{append_wrapped, columns, is_wide};
 use crate::sentences::ends_sentence;
 
@@ -10,7 +11,9 @@ const WRAP_WIDTHS: std::ops::RangeInclusive<usize> = 30..=160;
 pub(super) fn read(text: &str, out: &mut Blocks) {
     let lines: Vec<&str> = text.lines().collect();
     for block in lines.split(|line| line.trim().is_empty()) {
-        out.paragraph(&unwrap(block));
+        if !typed::write(block, out) {
+            out.paragraph(&unwrap(block));
+        }
     }
 }
 

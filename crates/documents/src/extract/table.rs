@@ -2,6 +2,9 @@
 
 use super::blocks::{Blocks, one_line};
 
+/// Holds the place of an empty cell in a row whose columns have no names.
+const EMPTY_CELL: &str = "—";
+
 /// What the format says about the first full row.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Header {
@@ -39,6 +42,15 @@ pub(super) fn write(mut rows: Vec<Vec<String>>, header: Header, out: &mut Blocks
         }
     }
 
+    let used: Vec<usize> = (0..body.iter().map(Vec::len).max().unwrap_or(0))
+        .filter(|&at| body.iter().take(50).any(|row| row.get(at).is_some_and(|it| !it.is_empty())))
+        .collect();
+    // Under a header with an empty corner, every row may have a gap.
+    let has_corner = body
+        .first()
+        .zip(used.first())
+        .is_some_and(|(row, &at)| row.get(at).is_some_and(String::is_empty));
+    let width = if has_corner { used.len() } else { width };
     let has_names = |first: &[String]| match header {
         Header::Marked => !blank_first_row,
         Header::Likely => width > 1 && are_names(first),
@@ -55,8 +67,31 @@ pub(super) fn write(mut rows: Vec<Vec<String>>, header: Header, out: &mut Blocks
         if out.is_overfull() {
             return;
         }
-        out.paragraph(&describe(names, row));
+        out.paragraph(&describe(names, row, if width > 2 { &used } else { &[] }));
     }
+}
+
+/// A table inside another's cell, on one line.
+pub(super) fn nested(rows: Vec<Vec<String>>, header: Header) -> String {
+    let mut inner = Blocks::default();
+    write(rows, header, &mut inner);
+    format!("({})", inner.into_text().replace("\n\n", ") ("))
+}
+
+/// Whether rows that follow a gap start another table: they open with names that are wider than
+/// the table, or that stand under its figures.
+pub(super) fn is_new(table: &[Vec<String>], rows: &[Vec<String>]) -> bool {
+    let count = |row: &Vec<String>| filled(row).count();
+    let mut full = rows.iter().filter(|row| count(row) > 1);
+    let Some(names) = full.next().filter(|row| are_names(row) && full.next().is_some()) else {
+        return false;
+    };
+    let last = table.iter().rev().take(50);
+    let stands_under_figures = last.clone().find(|row| count(row) > 1).is_some_and(|above| {
+        let mut under = above.iter().zip(names).filter(|(figure, _)| is_number(figure));
+        !are_names(above) && under.any(|(_, name)| !name.is_empty())
+    });
+    stands_under_figures || (table.len() <= 50 && last.map(count).all(|width| width < count(names)))
 }
 
 /// Joins a header that takes two rows: groups above the names, or units below them.
@@ -65,15 +100,24 @@ fn merge_header_rows(rows: &mut Vec<Vec<String>>) {
     let Some(data_at) = rows.iter().take(10).skip(2).position(|row| has_numbers(row)) else {
         return;
     };
+    let widest_above = rows[..data_at].iter().map(|row| filled(row).count()).max().unwrap_or(0);
     let [upper, lower, data, ..] = &mut rows[data_at..] else { return };
-    if has_numbers(lower) || !are_names(upper) {
+    if has_numbers(lower)
+        || !are_names(upper)
+        || widest_above >= filled(upper).count().max(filled(lower).count())
+    {
         return;
     }
     let (above, below) = (filled(upper).count(), filled(lower).count());
     let is_unit = |(unit, value): (&String, &String)| {
-        unit.is_empty() || (unit.chars().count() <= 12 && is_number(value))
+        unit.is_empty() || (unit.chars().count() <= 12 && (is_number(value) || value.is_empty()))
     };
-    if below < above && lower.iter().zip(data.iter()).all(is_unit) {
+    if below < above
+        && lower
+            .first()
+            .is_some_and(|label| label.is_empty() || data.first().is_some_and(|it| is_number(it)))
+        && lower.iter().zip(data.iter()).all(is_unit)
+    {
         for (name, unit) in upper.iter_mut().zip(lower.iter()).filter(|(_, unit)| !unit.is_empty())
         {
             *name = format!("{name} ({})", unit.trim_matches(['(', ')', '（', '）']));
@@ -98,7 +142,7 @@ fn filled(row: &[String]) -> impl Iterator<Item = &str> {
     row.iter().map(String::as_str).filter(|cell| !cell.is_empty())
 }
 
-fn is_number(cell: &str) -> bool {
+pub(super) fn is_number(cell: &str) -> bool {
     cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic)
 }
 
@@ -106,8 +150,9 @@ fn are_all_numbers(rows: &[Vec<String>]) -> bool {
     rows.iter().all(|row| filled(row).last().is_some_and(is_number))
 }
 
-fn are_names(row: &[String]) -> bool {
+pub(super) fn are_names(row: &[String]) -> bool {
     let is_period = |cell: &str| {
+        let cell = cell.split(['(', '（', '*']).next().unwrap_or(cell).trim_end();
         (cell.starts_with("19") || cell.starts_with("20")) && matches!(cell.len(), 4 | 7)
     };
     let numbers = filled(row).filter(|cell| is_number(cell) && !is_period(cell)).count();
@@ -115,12 +160,22 @@ fn are_names(row: &[String]) -> bool {
         && filled(row).all(|cell| cell.chars().count() <= LONGEST_NAME_CHARS)
 }
 
-fn describe(names: &[String], row: &[String]) -> String {
+/// Without names, an empty cell in one of the `kept` columns holds its place.
+fn describe(names: &[String], row: &[String], kept: &[usize]) -> String {
     if names.is_empty() {
         let cells: Vec<&str> = filled(row).collect();
         return match cells[..] {
-            [label, value] => format!("{}: {value}", label.trim_end_matches([':', '：'])),
-            _ => cells.join("; "),
+            [only] => only.to_owned(),
+            [label, value] if kept.is_empty() => {
+                format!("{}: {value}", label.trim_end_matches([':', '：']))
+            }
+            _ => {
+                let placed = row.iter().enumerate().filter_map(|(at, cell)| match cell.as_str() {
+                    "" => kept.binary_search(&at).is_ok().then_some(EMPTY_CELL),
+                    cell => Some(cell),
+                });
+                placed.collect::<Vec<_>>().join("; ")
+            }
         };
     }
     let cells = row.iter().enumerate().filter(|(_, cell)| !cell.is_empty());

@@ -1,18 +1,22 @@
 //! Web pages: the text that a reader would take for the content.
 
+mod math;
+mod styles;
 mod tables;
 mod visibility;
 
-use std::mem::take;
 use std::sync::LazyLock;
 
 use encoding_rs::Encoding;
 use regex::{Regex, bytes};
 use scraper::{ElementRef, Html, Node};
 
-use super::blocks::Blocks;
+use super::blocks::{BULLET, Blocks};
+use super::inline::Inline;
+use super::typed;
 use crate::DocumentError;
 use crate::script::append_wrapped;
+pub(super) use styles::Setting;
 use tables::{holds_data, write_table};
 use visibility::Visibility;
 
@@ -50,12 +54,18 @@ pub(super) fn is_fragment(text: &str, is_named_html: bool) -> bool {
     (is_named_html || is_wrapped_in_tags) && TAG.is_match(text)
 }
 
-/// Whether `tag` starts an element whose content is not shown.
-pub(super) fn opens_hidden(tag: &str) -> bool {
-    let fragment = Html::parse_fragment(&format!("{tag}x"));
-    let element = fragment.root_element().child_elements().next();
-    element
-        .is_some_and(|element| element.has_children() && Visibility::default().is_hidden(element))
+/// What a start tag does to the text after it: `None` if that is not shown, or is struck out.
+pub(super) fn setting_after(tag: &str, outer: Setting) -> Option<Setting> {
+    let (fragment, visibility) = (Html::parse_fragment(&format!("{tag}x")), Visibility::default());
+    match fragment.root_element().child_elements().next().filter(|it| it.has_children()) {
+        Some(element) if visibility.is_hidden(element) => None,
+        Some(element) => Some(visibility.styles.setting(element, outer)),
+        None => Some(outer),
+    }
+}
+
+pub(super) fn fragment_text(source: &str) -> Result<String, DocumentError> {
+    Ok(visible_text(parse(source)?.root_element(), &Visibility::default()))
 }
 
 pub(super) fn read(source: &str, out: &mut Blocks) -> Result<(), DocumentError> {
@@ -77,7 +87,8 @@ pub(super) fn read(source: &str, out: &mut Blocks) -> Result<(), DocumentError> 
 }
 
 pub(super) fn read_fragment(source: &str, out: &mut Blocks) -> Result<(), DocumentError> {
-    write(parse(source)?.root_element(), &Visibility::default(), out);
+    let fragment = parse(source)?;
+    write(fragment.root_element(), &Visibility::of(&fragment), out);
     Ok(())
 }
 
@@ -108,59 +119,76 @@ fn named<'a>(root: ElementRef<'a>, name: &'a str) -> impl Iterator<Item = Elemen
 }
 
 enum Step<'a> {
-    Text(&'a str),
-    Enter(ElementRef<'a>),
+    Text(&'a str, Setting),
+    /// With the setting of its parent.
+    Enter(ElementRef<'a>, Setting),
     Leave(&'a str),
 }
 
 /// Pushes the children so that the first is popped first. A stack, since pages nest too deeply to recurse.
-fn push_children<'a>(element: ElementRef<'a>, visibility: &Visibility, steps: &mut Vec<Step<'a>>) {
+fn push_children<'a>(
+    element: ElementRef<'a>,
+    outer: Setting,
+    visibility: &Visibility,
+    steps: &mut Vec<Step<'a>>,
+) {
+    let setting = visibility.styles.setting(element, outer);
     steps.extend(element.children().rev().filter_map(|child| match child.value() {
-        Node::Text(text) => Some(Step::Text(text)),
+        Node::Text(text) => Some(Step::Text(text, setting)),
         _ => {
-            ElementRef::wrap(child).filter(|&child| !visibility.is_skipped(child)).map(Step::Enter)
+            let shown = ElementRef::wrap(child).filter(|&child| !visibility.is_skipped(child));
+            shown.map(|child| Step::Enter(child, setting))
         }
     }));
 }
 
 fn write(root: ElementRef, visibility: &Visibility, out: &mut Blocks) {
-    let mut steps = vec![Step::Enter(root)];
-    let mut text = String::new();
-    let mut is_item = false;
-    let flush = |text: &mut String, is_item: &mut bool, out: &mut Blocks| {
-        let block = take(text);
+    let mut steps = vec![Step::Enter(root, Setting::default())];
+    let (mut text, mut label, mut preformatted) = (Inline::default(), None, 0);
+    let flush = |text: &mut Inline, label: &mut Option<&str>, is_verbatim, out: &mut Blocks| {
+        let block = text.take();
         if block.trim().is_empty() {
             return;
         }
-        if take(is_item) { out.item(&block) } else { out.paragraph(&block) }
+        match label.take() {
+            Some(label) => out.item(label, &block),
+            None if is_verbatim => typed::write_verbatim(&block, out),
+            None => out.paragraph(&block),
+        }
     };
-    let mut preformatted = 0;
     while let Some(step) = steps.pop() {
         match step {
-            Step::Text(words) if preformatted > 0 => text.push_str(words),
-            Step::Text(words) => push_flowing(&mut text, words),
+            Step::Text(words, it) if preformatted > 0 => {
+                text.at(it.position).push_str(&it.font.read(words))
+            }
+            Step::Text(words, it) => push_flowing(text.at(it.position), &it.font.read(words)),
             Step::Leave(name) => {
-                flush(&mut text, &mut is_item, out);
-                is_item &= name != "li";
+                flush(&mut text, &mut label, preformatted > 0, out);
+                label.take_if(|_| name == "li");
                 preformatted -= usize::from(name == "pre");
             }
-            Step::Enter(element) => {
+            Step::Enter(element, outer) => {
                 let name = element.value().name();
                 if !is_block(name) {
-                    text.push_str(inline_prefix(name, &text));
-                    push_children(element, visibility, &mut steps);
+                    if !push_whole(element, &mut text) {
+                        push_children(element, outer, visibility, &mut steps);
+                    }
                     continue;
                 }
-                flush(&mut text, &mut is_item, out);
+                flush(&mut text, &mut label, preformatted > 0, out);
                 if let [b'h', level @ b'1'..=b'6'] = name.as_bytes() {
-                    out.heading(usize::from(level - b'0'), &visible_text(element, visibility));
+                    let number = label.take_if(|label| *label != BULLET).unwrap_or_default();
+                    let heading = format!("{number} {}", visible_text(element, visibility));
+                    out.heading(usize::from(level - b'0'), &heading);
                 } else if name == "table" && holds_data(element) {
                     write_table(element, visibility, out);
                 } else {
-                    is_item |= name == "li";
+                    if name == "li" {
+                        label = visibility.styles.label(element).or(Some(BULLET));
+                    }
                     preformatted += usize::from(name == "pre");
                     steps.push(Step::Leave(name));
-                    push_children(element, visibility, &mut steps);
+                    push_children(element, outer, visibility, &mut steps);
                 }
             }
         }
@@ -168,33 +196,38 @@ fn write(root: ElementRef, visibility: &Visibility, out: &mut Blocks) {
 }
 
 fn visible_text(root: ElementRef, visibility: &Visibility) -> String {
-    let mut steps = vec![Step::Enter(root)];
-    let mut text = String::new();
+    let mut steps = vec![Step::Enter(root, Setting::default())];
+    let mut text = Inline::default();
     while let Some(step) = steps.pop() {
         match step {
-            Step::Text(words) => push_flowing(&mut text, words),
-            Step::Leave(_) => text.push(' '),
-            Step::Enter(element) => {
+            Step::Text(words, it) => push_flowing(text.at(it.position), &it.font.read(words)),
+            Step::Leave(_) => text.push(" "),
+            Step::Enter(element, outer) => {
                 let name = element.value().name();
-                text.push_str(inline_prefix(name, &text));
                 if is_block(name) {
-                    text.push(' ');
+                    text.push(&format!(
+                        " {} ",
+                        visibility.styles.label(element).unwrap_or_default()
+                    ));
                     steps.push(Step::Leave(name));
                 }
-                push_children(element, visibility, &mut steps);
+                if !push_whole(element, &mut text) {
+                    push_children(element, outer, visibility, &mut steps);
+                }
             }
         }
     }
-    text
+    text.take()
 }
 
-/// A raised digit after a number must not become part of it.
-fn inline_prefix(name: &str, before: &str) -> &'static str {
-    match name {
-        "br" => "\n",
-        "sup" if before.ends_with(|c: char| c.is_ascii_digit()) => "^",
-        _ => "",
+/// Writes an inline element that is not read child by child, if this is one.
+fn push_whole(element: ElementRef, text: &mut Inline) -> bool {
+    match element.value().name() {
+        "br" => text.push("\n"),
+        "math" => text.push_apart(&math::text(element, 0)),
+        _ => return false,
     }
+    true
 }
 
 /// A line end in the source is a space, except inside Chinese.
@@ -202,7 +235,7 @@ fn push_flowing(text: &mut String, words: &str) {
     let mut lines = words.split('\n');
     text.push_str(lines.next().unwrap_or_default());
     for line in lines {
-        if line.trim().is_empty() || text.ends_with('\n') {
+        if line.trim().is_empty() || text.is_empty() || text.ends_with('\n') {
             text.push(' ');
             text.push_str(line);
         } else {
@@ -246,6 +279,49 @@ mod tests {
     }
 
     #[test]
+    fn text_reads_as_it_is_set() {
+        let style =
+            "<style>/* a */ p .old { text-decoration: line-through } .up { vertical-align: super }
+            .mark { position: fixed; opacity: .2; transform: rotate(-30deg) }</style>";
+        for (body, expected) in [
+            ("$<s>59</s><strike>55</strike><b class=old>52</b>49", "$49"),
+            ("<span style='TEXT-DECORATION: underline line-through'>90</span>30 days", "30 days"),
+            ("10<sup>−3</sup>\nl, 10<span class=up>4</span> m<sup>2</sup>", "10^−3 l, 10^4 m²"),
+            ("1<sup>1</sup>&frasl;<sub>2</sub> cups of H<sub>2</sub>O", "1 1⁄2 cups of H2O"),
+            ("It rose 3.<sup>12</sup> Then <sup>1</sup>500", "It rose 3.¹² Then ¹500"),
+            ("50 <font face=Symbol>m</font>g of ⻝物", "50 µg of 食物"),
+            (
+                "2<math><semantics><mfrac><mn>1</mn><mn>2</mn></mfrac><annotation>x</annotation></semantics></math>",
+                "2 1/2",
+            ),
+            ("Body<div class=mark>Staff copy</div><div id=watermark>8831</div>", "Body"),
+            (
+                "<ol start=3><li>a<ol type=i><li>b<li value=4>c</ol><li><s>d</s><li>e</ol>",
+                "3. a\ni. b\niv. c\n5. e",
+            ),
+            ("<ol style='list-style-type: cjk-ideographic'><li>退货</ol>", "一、 退货"),
+        ] {
+            assert_eq!(text_of("a.html", format!("{style}<p>{body}</p>")), expected);
+        }
+    }
+
+    #[test]
+    fn a_cell_keeps_its_column() {
+        let rows = "<tr><td>South<td class=line-through>90<td>95<tr><td>East<td>77<td>";
+        let named = format!("<table><tr><td><td>2024<td>2025{rows}</table>");
+        assert_eq!(text_of("a.html", named), "South; 2025: 95\n\nEast; 2024: 77");
+        let unnamed = format!("<table><tr><td>North<td>1<td>2{rows}</table>");
+        assert_eq!(text_of("a.html", unnamed), "North; 1; 2\n\nSouth; —; 95\n\nEast; 77; —");
+    }
+
+    #[test]
+    fn a_wechat_article_is_read_though_a_script_shows_it() {
+        let page =
+            r#"<html><div id="js_content" style="visibility: hidden; opacity: 0"><p>正文。</div>"#;
+        assert_eq!(text_of("a.html", page), "正文。");
+    }
+
+    #[test]
     fn rows_carry_their_column_names() {
         let spans = "<table><tr><th>Line<th>Model<th>Price<tr><td rowspan=2>Home<td>A1<td>40<tr><td>B2<td>50</table>";
         assert_eq!(
@@ -261,6 +337,10 @@ mod tests {
         let page = "<meta charset=big5><p>茶</p>";
         assert_eq!(text_of("a.html", encoding_rs::BIG5.encode(page).0), "茶");
         assert_eq!(text_of("a.html", page), "茶");
+        assert_eq!(
+            text_of("a.html", encoding_rs::GBK.encode("<meta charset=gbk><p>咖啡").0),
+            "咖啡"
+        );
         let served =
             extract("a", Some("text/html; charset=KOI8-R"), &encoding_rs::KOI8_R.encode("<p>да").0);
         assert_eq!(served.unwrap().text, "да");

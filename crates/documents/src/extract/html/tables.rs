@@ -36,7 +36,7 @@ pub(super) fn write_table(element: ElementRef, visibility: &Visibility, out: &mu
     // For each column, how many more rows its last cell covers.
     let mut covered: Vec<usize> = Vec::new();
     for row_element in &row_elements {
-        let mut cells = row_element.child_elements().filter(is_shown);
+        let mut cells = row_element.child_elements().filter(|&cell| visibility.takes_room(cell));
         let mut row = Vec::new();
         loop {
             let column = row.len();
@@ -48,7 +48,7 @@ pub(super) fn write_table(element: ElementRef, visibility: &Visibility, out: &mu
                 continue;
             }
             let Some(cell) = cells.next() else { break };
-            row.push(visible_text(cell, visibility));
+            row.push(if is_shown(&cell) { visible_text(cell, visibility) } else { String::new() });
             row.resize(column + span(cell, "colspan"), String::new());
             covered.resize(covered.len().max(row.len()), 0);
             covered[column..row.len()].fill(span(cell, "rowspan") - 1);

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use scraper::{ElementRef, Html};
 
+use super::styles::{self, Styles};
 use super::{named, pattern, visible_text};
 
 static HIDING_STYLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -20,31 +21,25 @@ static NO_FONT: LazyLock<Regex> =
 /// WeChat serves an article's body hidden, and shows it by script.
 const REVEALED_ID: &str = "js_content";
 
+/// Wikipedia shows a picture of an equation, and hides its text.
+const EQUATION_CLASS: &str = "mwe-math-mathml-a11y";
+
 #[derive(Default)]
 pub(super) struct Visibility {
     /// Selectors such as `.name` and `#name` that the page's own style sheets hide.
     hidden: HashSet<String>,
+    pub styles: Styles,
 }
 
 impl Visibility {
     pub fn of(page: &Html) -> Self {
-        let mut hidden = HashSet::new();
-        for style in
-            named(page.root_element(), "style").filter(|style| style.attr("media") != Some("print"))
-        {
-            let mut depth = 0usize;
-            // Rules inside `@media` hold only for some screens, so only the top level counts.
-            for rule in style.text().collect::<String>().split('}') {
-                if let (0, [selectors, declarations]) =
-                    (depth, &rule.split('{').collect::<Vec<_>>()[..])
-                    && HIDING_STYLE.is_match(declarations)
-                {
-                    hidden.extend(selectors.split(',').map(|selector| selector.trim().to_owned()));
-                }
-                depth = (depth + rule.matches('{').count()).saturating_sub(1);
-            }
+        let rules = styles::rules(page);
+        let hiding = rules.iter().filter(|(_, declarations)| HIDING_STYLE.is_match(declarations));
+        let selectors = hiding.flat_map(|(selectors, _)| selectors.split(','));
+        Self {
+            hidden: selectors.map(|selector| selector.trim().to_owned()).collect(),
+            styles: Styles::of(page, &rules),
         }
-        Self { hidden }
     }
 
     /// The element that the page marks as its content, else the whole page.
@@ -80,15 +75,27 @@ impl Visibility {
             && (self.is_hidden(element) || is_furniture(element))
     }
 
+    /// A cell that is struck out or blanked still has its place in its row.
+    pub fn takes_room(&self, cell: ElementRef) -> bool {
+        let style = cell.attr("style").unwrap_or_default();
+        !self.is_skipped(cell)
+            || self.styles.is_struck(cell)
+            || cell.attr("aria-hidden").is_some()
+            || (HIDING_STYLE.is_match(style) || NO_FONT.is_match(style))
+                && !style.contains("display")
+    }
+
     pub fn is_hidden(&self, element: ElementRef) -> bool {
         let tag = element.value();
-        if tag.id() == Some(REVEALED_ID) {
+        if tag.id() == Some(REVEALED_ID) || tag.classes().any(|it| it == EQUATION_CLASS) {
             return false;
         }
         let style = tag.attr("style").unwrap_or_default();
         let is_responsive =
             tag.classes().any(|class| class.contains(':') || class.starts_with("d-md-"));
-        matches!(tag.name(), "head" | "script" | "style" | "template" | "noscript" | "iframe" | "svg" | "rt" | "rp" | "del")
+        matches!(tag.name(), "head" | "script" | "style" | "template" | "noscript" | "iframe" | "svg" | "rt" | "rp")
+            || self.styles.is_struck(element)
+            || self.styles.is_watermark(element)
             || tag.attr("hidden").is_some_and(|value| value != "until-found")
             || tag.attr("aria-hidden") == Some("true")
             || HIDING_STYLE.is_match(style)

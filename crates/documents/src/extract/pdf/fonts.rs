@@ -6,6 +6,8 @@ use encoding_rs::{BIG5, Encoding, GB18030, SHIFT_JIS, UTF_16BE};
 use pdf_extract::{Dictionary, Document, Object, Stream};
 use regex::bytes::{Captures, Regex};
 
+use crate::extract::symbols::Font;
+
 /// Each two-byte code stands for the character with that number.
 const UTF16_MAP: &[u8] =
     b"2 beginbfrange\n<0000> <D7FF> <0000>\n<E000> <FFFF> <E000>\nendbfrange\n";
@@ -43,6 +45,11 @@ pub(super) fn repair(document: &mut Document) {
 /// The encoding of the strings shown in `font`, if they need [`transcode`].
 pub(super) fn string_encoding(font: &Object) -> Option<&'static Encoding> {
     predefined(font.as_dict().ok()?.get(ORIGINAL_MAP.as_bytes()).ok()?)
+}
+
+pub(super) fn kind(font: &Object) -> Font {
+    let name = font.as_dict().and_then(|font| font.get(b"BaseFont")?.as_name());
+    Font::named(&String::from_utf8_lossy(name.unwrap_or_default()))
 }
 
 pub(super) fn transcode(operand: &mut Object, encoding: &'static Encoding) {

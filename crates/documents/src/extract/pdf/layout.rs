@@ -1,9 +1,15 @@
-//! Recovers headings, paragraphs and tables from lines, and drops running heads and page numbers.
+//! Recovers headings and paragraphs from lines, and writes them with the tables between them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
-use super::lines::{CELL_SEPARATOR, Line};
-use crate::extract::blocks::Blocks;
+use inkloop_core::pattern;
+use regex::Regex;
+
+use super::commonest;
+use super::order::{GAP, Line, Reading};
+use crate::extract::blocks::{BULLET, Blocks};
+use crate::extract::columns::align;
 use crate::extract::plain::is_list_item;
 use crate::extract::table::{self, Header};
 use crate::script::{append_wrapped, columns, is_wide};
@@ -13,9 +19,12 @@ use crate::sentences::ends_sentence;
 const HEADING_SCALE: f64 = 1.12;
 const LONGEST_HEADING_COLUMNS: usize = 160;
 
-pub(super) fn write(lines: Vec<Line>, out: &mut Blocks) {
-    let lines = without_margins(lines);
-    let body_size = commonest(lines.iter().map(|line| (line.size, line.text.len())));
+/// The labels of lists that are not numbered in digits.
+static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(\(?([a-z]|[ivx]{2,4})[.)]|第[一二三四五六七八九十百零0-9]+[条章]) ")
+});
+
+pub(super) fn write(Reading { body_size, lines, tables }: Reading, out: &mut Blocks) {
     let steps =
         lines.windows(2).map(|pair| (pair[0].baseline - pair[1].baseline) / pair[1].size * 10.0);
     let leading =
@@ -25,7 +34,8 @@ pub(super) fn write(lines: Vec<Line>, out: &mut Blocks) {
     let mut blocks: Vec<&[Line]> = Vec::new();
     let mut start = 0;
     for end in 1..=lines.len() {
-        if end == lines.len() || !continues(&lines, end, leading) {
+        let meets_table = tables.binary_search_by_key(&end, |(place, _)| *place).is_ok();
+        if end == lines.len() || meets_table || !continues(&lines, end, leading) {
             blocks.push(&lines[start..end]);
             start = end;
         }
@@ -42,51 +52,51 @@ pub(super) fn write(lines: Vec<Line>, out: &mut Blocks) {
     sizes.sort_unstable();
     sizes.dedup();
 
-    for block in blocks {
-        if block.len() > 1 && cells(&block[0]) > 1 {
-            let rows = block
-                .iter()
-                .map(|line| line.text.split(CELL_SEPARATOR).map(str::to_owned).collect());
-            table::write(rows.collect(), Header::Unmarked, out);
-            continue;
+    let mut tables = tables.into_iter().peekable();
+    let mut write_tables = |up_to: usize, out: &mut Blocks| {
+        while let Some((_, table)) = tables.next_if(|(place, _)| *place <= up_to) {
+            let texts = || {
+                table
+                    .rows
+                    .iter()
+                    .map(|row| row.iter().map(|it| it.text.clone()).collect())
+                    .collect()
+            };
+            table::write(
+                align(&table.rows, table.is_ruled).unwrap_or_else(texts),
+                Header::Unmarked,
+                out,
+            );
         }
+    };
+    let mut written = 0;
+    for block in blocks {
+        write_tables(written, out);
+        written += block.len();
         let text = hyphens.join(block);
-        if is_heading(block) {
+        if let Some(item) = text.strip_prefix(['•', '●', '▪', '◦']) {
+            out.item(BULLET, item);
+        } else if is_heading(block) {
             let larger =
                 sizes.len() - sizes.partition_point(|&size| size <= block[0].size.round() as i64);
             out.heading(larger + 1, &text);
-        } else if let Some(item) = text.strip_prefix(['•', '●', '▪', '◦']) {
-            out.item(item);
         } else {
             out.paragraph(&text);
         }
     }
-}
-
-/// The value, to the nearest half, that carries the most weight; the smallest on a tie.
-fn commonest(weighted: impl Iterator<Item = (f64, usize)>) -> f64 {
-    let mut weights = BTreeMap::new();
-    for (value, weight) in weighted {
-        *weights.entry((value * 2.0).round() as i64).or_insert(0) += weight;
-    }
-    weights
-        .into_iter()
-        .rev()
-        .max_by_key(|&(_, weight)| weight)
-        .map_or(0.0, |(value, _)| value as f64 / 2.0)
-}
-
-fn cells(line: &Line) -> usize {
-    line.text.split(CELL_SEPARATOR).count()
+    write_tables(written, out);
 }
 
 /// Whether `lines[at]` belongs to the block of the line before it.
 fn continues(lines: &[Line], at: usize, leading: f64) -> bool {
     let (above, line) = (&lines[at - 1], &lines[at]);
-    if cells(above) > 1 || cells(line) > 1 {
-        return cells(above) == cells(line);
+    if above.text.contains(GAP) || line.text.contains(GAP) {
+        return false;
     }
-    if (above.size - line.size).abs() > line.size * 0.08 || is_list_item(&line.text) {
+    if (above.size - line.size).abs() > line.size * 0.08
+        || is_list_item(&line.text)
+        || CLAUSE.is_match(&line.text)
+    {
         return false;
     }
     let step = (above.baseline - line.baseline) / line.size;
@@ -100,7 +110,10 @@ fn continues(lines: &[Line], at: usize, leading: f64) -> bool {
     }
     // A line was wrapped if the next word would not have fitted on it.
     let neighbours = lines[at.saturating_sub(6)..lines.len().min(at + 6)].iter();
-    let same_column = neighbours.filter(|other| (other.left - above.left).abs() < above.size * 3.0);
+    let same_column = neighbours.filter(|other| {
+        (other.left - above.left).abs() < above.size * 3.0
+            && other.size < above.size * HEADING_SCALE
+    });
     let margin = same_column.map(|other| other.right).fold(above.right, f64::max);
     let next_word = line.text.split(|c| c == ' ' || is_wide(c)).next().unwrap_or_default();
     let was_full = margin - above.right < line.size * (2.5 + columns(next_word) as f64 * 0.55);
@@ -109,51 +122,6 @@ fn continues(lines: &[Line], at: usize, leading: f64) -> bool {
     was_full
         || (!ends_sentence(&above.text)
             && (was_nearly_full || next_word.starts_with(char::is_lowercase)))
-}
-
-/// Drops a page's top and bottom line if it stands apart and is a page number or recurs.
-fn without_margins(lines: Vec<Line>) -> Vec<Line> {
-    let without_digits =
-        |line: &Line| line.text.replace(|c: char| c.is_ascii_digit() || c == ' ', "");
-    let mut edges = Vec::new();
-    let mut page_count = 0;
-    let mut first = 0;
-    for page in lines.chunk_by(|a, b| a.page == b.page) {
-        let mut order: Vec<usize> = (first..first + page.len()).collect();
-        order.sort_by(|&a, &b| lines[a].baseline.total_cmp(&lines[b].baseline));
-        for (edge, inner) in [(0, 1), (page.len() - 1, page.len().wrapping_sub(2))] {
-            let line = &lines[order[edge]];
-            if order.get(inner).is_none_or(|&inner| {
-                (lines[inner].baseline - line.baseline).abs() > line.size * 2.0
-            }) {
-                edges.push((order[edge], page.len() > 1));
-            }
-        }
-        first += page.len();
-        page_count += 1;
-    }
-    let key = |line: &Line| (without_digits(line), line.baseline.round() as i64);
-    let mut repeats = HashMap::new();
-    for &(at, _) in edges.iter().filter(|(_, has_company)| *has_company) {
-        *repeats.entry(key(&lines[at])).or_insert(0) += 1;
-    }
-    let is_margin = |line: &Line| {
-        let words = without_digits(line).to_lowercase();
-        let is_numbering = matches!(
-            words.as_str(),
-            "--" | "——" | "page" | "pageof" | "第页" | "第页共页" | "第页/共页"
-        ) || line.text == line.page.to_string();
-        is_numbering
-            || repeats.get(&key(line)).is_some_and(|&count| count >= 3 && count * 3 >= page_count)
-    };
-    let dropped: HashSet<usize> =
-        edges.into_iter().map(|(at, _)| at).filter(|&at| is_margin(&lines[at])).collect();
-    lines
-        .into_iter()
-        .enumerate()
-        .filter(|(at, _)| !dropped.contains(at))
-        .map(|(_, line)| line)
-        .collect()
 }
 
 /// Tells a word that was broken at a line's end from one that has a hyphen of its own.

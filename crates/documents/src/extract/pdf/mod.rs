@@ -1,10 +1,22 @@
 //! PDF files with a text layer.
 
 mod content;
+mod flows;
 mod fonts;
+mod glyphs;
+mod grids;
 mod layout;
-mod lines;
+mod margins;
+mod order;
+mod paint;
+mod pieces;
+mod rules;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod watermarks;
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
@@ -16,7 +28,7 @@ use regex::bytes::Regex;
 use super::blocks::Blocks;
 use super::{RUN_OCR, panics};
 use crate::DocumentError;
-use lines::Lines;
+use glyphs::Pages;
 
 /// The most that a file's streams may unpack to, pictures aside.
 const UNPACKED_LIMIT: u64 = 256 << 20;
@@ -34,6 +46,19 @@ fn damaged() -> DocumentError {
     DocumentError::damaged("PDF")
 }
 
+/// The value, to the nearest half, that carries the most weight; the smallest on a tie.
+fn commonest(weighted: impl Iterator<Item = (f64, usize)>) -> f64 {
+    let mut weights = BTreeMap::new();
+    for (value, weight) in weighted {
+        *weights.entry((value * 2.0).round() as i64).or_insert(0) += weight;
+    }
+    weights
+        .into_iter()
+        .rev()
+        .max_by_key(|&(_, weight)| weight)
+        .map_or(0.0, |(value, _)| value as f64 / 2.0)
+}
+
 /// The PDF in `bytes`, which may follow a few lines that a web server let slip.
 pub(super) fn find(bytes: &[u8]) -> Option<&[u8]> {
     let start = HEADER.captures(&bytes[..bytes.len().min(1024)])?.get(1)?.start();
@@ -44,29 +69,29 @@ pub(super) fn read(bytes: &[u8], out: &mut Blocks) -> Result<(), DocumentError> 
     check_unpacked_size(bytes)?;
     let mut document = load(bytes)?;
     fonts::repair(&mut document);
-    content::keep_only_text(&mut document)?;
-
-    let mut lines = Lines::default();
-    let outcome = panics::catch(|| output_doc(&document, &mut lines));
-    if lines.is_overfull() {
+    let mut pages = Pages::new(content::keep_only_text(&mut document)?);
+    let outcome = panics::catch(|| output_doc(&document, &mut pages));
+    if pages.is_overfull() {
         return Err(DocumentError::too_much_text());
     }
     if !matches!(outcome, Some(Ok(()))) {
-        let cause = format!("page {} of the PDF cannot be read", lines.page.max(1));
+        let cause = format!("page {} of the PDF cannot be read", pages.done.len() + 1);
         return Err(DocumentError::new(
             cause,
             "print it to a new PDF, or export it as DOCX or text",
         ));
     }
-    if lines.is_garbled() {
-        return Err(DocumentError::new(
-            "the PDF's fonts do not say which characters they draw",
-            RUN_OCR,
-        ));
-    }
-    layout::write(lines.finish(), out);
+    let cause = match pages.has_garbled_page() {
+        true => "the PDF's fonts do not say which characters they draw",
+        false => "the PDF has no text, so it is probably a scan",
+    };
+    let mut pages = pages.done;
+    watermarks::remove(&mut pages);
+    margins::remove(&mut pages);
+    pages.iter().filter(|page| page.pieces.is_empty()).for_each(|page| out.blank_page(page.number));
+    layout::write(order::read(pages), out);
     if out.is_empty() {
-        return Err(DocumentError::new("the PDF has no text, so it is probably a scan", RUN_OCR));
+        return Err(DocumentError::new(cause, RUN_OCR));
     }
     out.title(&stored_title(&document).unwrap_or_default());
     Ok(())
@@ -146,125 +171,4 @@ fn stored_title(document: &Document) -> Option<String> {
         .iter()
         .any(|p| title.to_lowercase().starts_with(p));
     (!is_placeholder).then_some(title)
-}
-
-#[cfg(test)]
-mod tests {
-    use pdf_extract::xref::XrefType;
-    use pdf_extract::{
-        Dictionary, Document, EncryptionVersion, Object, Permissions, Stream, dictionary,
-    };
-
-    use crate::extract::{extract, text_of};
-
-    fn chinese_font(encoding: &str) -> Dictionary {
-        let glyphs =
-            dictionary! { "Subtype" => "CIDFontType0", "FontDescriptor" => dictionary! {} };
-        dictionary! {
-            "Type" => "Font", "Subtype" => "Type0", "BaseFont" => "STSong-Light",
-            "Encoding" => encoding, "DescendantFonts" => vec![glyphs.into()],
-        }
-    }
-
-    /// Pages may use the fonts `/E`, `/U`, `/G` and `/X`, and the form `/Loop`, which draws itself.
-    fn pdf(pages: &[&str]) -> Vec<u8> {
-        let mut document = Document::with_version("1.5");
-        let fonts = dictionary! {
-            "E" => document.add_object(dictionary! { "Type" => "Font", "Subtype" => "Type1", "BaseFont" => "Courier" }),
-            "U" => document.add_object(chinese_font("UniGB-UCS2-H")),
-            "G" => document.add_object(chinese_font("GBK-EUC-H")),
-            "X" => document.add_object(chinese_font("Unheard-Of")),
-        };
-        let form = document
-            .add_object(Stream::new(dictionary! { "Subtype" => "Form" }, b"/Loop Do".to_vec()));
-        let tree = document.new_object_id();
-        let mut kids: Vec<Object> = Vec::new();
-        for page in pages {
-            let content =
-                document.add_object(Stream::new(dictionary! {}, page.as_bytes().to_vec()));
-            kids.push(
-                document
-                    .add_object(
-                        dictionary! { "Type" => "Page", "Parent" => tree, "Contents" => content },
-                    )
-                    .into(),
-            );
-        }
-        let resources =
-            dictionary! { "Font" => fonts, "XObject" => dictionary! { "Loop" => form } };
-        let node = dictionary! { "Type" => "Pages", "Count" => kids.len() as i64, "Kids" => kids, "Resources" => resources };
-        document.set_object(tree, node);
-        let catalog = document.add_object(dictionary! { "Type" => "Catalog", "Pages" => tree });
-        document.trailer.set("Root", catalog);
-        let mut bytes = Vec::new();
-        document.save_to(&mut bytes).unwrap();
-        bytes
-    }
-
-    #[test]
-    fn rebuilds_headings_and_paragraphs_across_pages() {
-        let file = pdf(&[
-            "BT /E 18 Tf 50 700 Td (Kettle) Tj /E 10 Tf 12 TL 0 -20 Td (The kettle boils a litre of water in) '
-             (three minutes.) ' (Its filter comes out for washing and) ' 0 -600 Td (1) Tj ET",
-            "BT /E 10 Tf 50 700 Td (lasts a year.) Tj 0 -650 Td (2) Tj ET",
-        ]);
-        let expected = "# Kettle\n\nThe kettle boils a litre of water in three minutes.\n\n\
-            Its filter comes out for washing and lasts a year.";
-        assert_eq!(text_of("a.pdf", file), expected);
-    }
-
-    #[test]
-    fn reads_chinese_fonts_that_are_not_embedded() {
-        let file = pdf(&["BT /U 10 Tf 12 TL 50 700 Td <54965561> Tj /G 10 Tf <BBFA41> ' ET"]);
-        assert_eq!(text_of("a.pdf", file), "咖啡机A");
-    }
-
-    #[test]
-    fn only_a_password_to_open_refuses_a_file() {
-        let encrypted = |user_password| {
-            let mut document = Document::load_mem(&pdf(&["BT /E 10 Tf (Kettle) Tj ET"])).unwrap();
-            document.trailer.set("ID", vec![Object::string_literal("id"); 2]);
-            let version = EncryptionVersion::V2 {
-                document: &document,
-                owner_password: "owner",
-                user_password,
-                key_length: 128,
-                permissions: Permissions::empty(),
-            };
-            let state = version.try_into().unwrap();
-            document.encrypt(&state).unwrap();
-            let settings = document.get_encrypted().unwrap().clone();
-            document.trailer.set("Encrypt", settings);
-            document.reference_table.cross_reference_type = XrefType::CrossReferenceTable;
-            let mut bytes = Vec::new();
-            document.save_to(&mut bytes).unwrap();
-            extract("a.pdf", None, &bytes).map(|document| document.text)
-        };
-        assert_eq!(encrypted(""), Ok("Kettle".to_owned()));
-        assert_eq!(encrypted("secret"), Err(crate::DocumentError::encrypted()));
-    }
-
-    #[test]
-    fn a_corrupt_page_is_not_left_out_quietly() {
-        let page = "BT /E 10 Tf (Kettle) Tj ET ".repeat(20);
-        let mut document = Document::load_mem(&pdf(&[&page, &page])).unwrap();
-        document.compress();
-        let last = document.get_page_contents(document.get_pages()[&2])[0];
-        document.get_object_mut(last).unwrap().as_stream_mut().unwrap().content[12] ^= 0x55;
-        let mut bytes = Vec::new();
-        document.save_to(&mut bytes).unwrap();
-        assert_eq!(extract("a.pdf", None, &bytes), Err(super::damaged()));
-    }
-
-    #[test]
-    fn says_what_is_wrong() {
-        for (pages, expected) in [
-            (&["0 0 9 9 re f"][..], "OCR"),
-            (&["", "BT /X 10 Tf (a) Tj ET"], "page 2"),
-            (&["/Loop Do"], "damaged"),
-        ] {
-            let message = extract("a.pdf", None, &pdf(pages)).unwrap_err().to_string();
-            assert!(message.contains(expected), "{message}");
-        }
-    }
 }
