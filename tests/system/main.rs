@@ -33,6 +33,7 @@ mod playbook;
 mod providers;
 mod publishing;
 mod real_model;
+mod recorded;
 mod released;
 mod replicas;
 mod revising;
