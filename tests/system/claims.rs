@@ -179,3 +179,19 @@ async fn a_refusal_is_named_and_never_done() {
         assert_has(&job["review"], "the model declined to write it");
     }
 }
+
+#[tokio::test]
+async fn an_unsourced_fact_that_the_edit_keeps_waits_for_an_editor_without_another_round() {
+    let world = world().await;
+    world.model.script(|call| match call.node.as_str() {
+        "draft" => padded(call, "| Model | Price |\n|---|---|\n| Classic | $249 |\n\nIt is dear."),
+        "verify" => call.ruling("$249", "unsupported", ""),
+        "rewrite" => replaced(call, "dear", "costly"),
+        _ => Reply::Usual,
+    });
+    let job = world.json(&["write", SHORT]).await;
+    let rewrites = world.model.calls_at("rewrite");
+    assert_eq!((string(&job["status"]), rewrites.len()), ("needs_review", 1));
+    assert_has(&rewrites[0].prompt, "Never pass a remembered fact off as an estimate");
+    assert_has(&job["text"], "| Classic | $249 |");
+}

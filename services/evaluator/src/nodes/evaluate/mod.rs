@@ -1,6 +1,7 @@
 //! Scores a draft, or chooses between the best draft and the edits of it.
 
 mod select;
+mod unsourced;
 
 use std::collections::HashMap;
 
@@ -32,7 +33,7 @@ struct Entry {
 
 pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
     let materials = step.materials().await?;
-    let is_first = step.state.best.is_none();
+    let before = step.state.best.clone();
     let mut entries = entries(step, &materials).await?;
     // No call is spent on a text that fails more of the rules' gates than another.
     let by_rules = |entry: &Entry| shortfall(&score(step, entry, &materials, None));
@@ -75,7 +76,9 @@ pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
     }
     step.state.draft = None;
     step.state.alternatives.clear();
-    Ok(if wants_edit(step, is_first, has_changed) { Signal::Weak } else { Signal::Ok })
+    let is_weak = wants_edit(step, before.is_none(), has_changed)
+        && !unsourced::is_left_to_editor(step, before.as_ref()).await?;
+    Ok(if is_weak { Signal::Weak } else { Signal::Ok })
 }
 
 /// The best draft first, if there is one, and each text once.

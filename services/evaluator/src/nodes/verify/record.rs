@@ -49,7 +49,13 @@ pub fn verification(
                         &advice(ruling),
                     ));
                 }
-                match sentence.row.as_ref().and_then(|row| cells::without_words(row, &ruling.wrong))
+                // What merely lacks a source stays for the editor to confirm, in a cell as in a sentence.
+                let is_wrong = is_cited || verdict(ruling) == Verdict::Contradicted;
+                match sentence
+                    .row
+                    .as_ref()
+                    .filter(|_| is_wrong)
+                    .and_then(|row| cells::without_words(row, &ruling.wrong))
                 {
                     Some(row) => {
                         found
@@ -76,7 +82,7 @@ fn advice(ruling: &Ruling) -> String {
             format!("The material says otherwise{reason}. State what it says, or drop the claim.")
         }
         _ => format!(
-            "Nothing supplied bears this out{reason}. Cut it, or reword it to claim only what is known."
+            "Nothing supplied bears this out{reason}. It must be confirmed, cut or reworded."
         ),
     }
 }

@@ -1,6 +1,6 @@
 service: writer
 needs: [material, guidance, text]
 signals: [ok]
-prompts: [rewrite, rewrite.whole, part.findings]
+prompts: [rewrite, rewrite.whole, part.findings, part.unsourced]
 on_failure: review
 loss: the best draft was not edited
