@@ -16,7 +16,8 @@ async fn edited(liked: &'static str, args: &[&str]) -> (World, Value) {
         "rewrite" => {
             let edit = replacement(call, "hereby announce", "can say");
             let bolder = json!({"paragraph": edit["paragraph"], "action": "replace_words", "old": "can say", "new": "happily report"});
-            call.answering(json!({"edits": [edit], "bolder": [bolder]}))
+            let titles = ["A night's work", "Slow coffee", "Cold comfort"];
+            Reply::text(json!({"edits": [edit], "bolder": [bolder], "titles": titles, "digest": "Why it sells."}))
         }
         _ => Reply::Usual,
     });
@@ -34,6 +35,10 @@ async fn a_passing_draft_is_edited_once_and_the_edit_that_wins_both_orders_ships
     assert_has(&job["text"], "We happily report that orders rose 12% [1].");
     assert_has(string(&job["text"]), drafted.lines().last().unwrap());
     assert_eq!((string(&job["status"]), &job["score"]["total"]), ("done", &json!(90.0)));
+    assert_eq!(
+        (&job["titles"][1], &job["digest"]),
+        (&json!("Slow coffee"), &json!("Why it sells."))
+    );
     assert_eq!((world.model.calls().len(), &job["usage"]["calls"]), (12, &json!(12)));
 }
 

@@ -61,6 +61,7 @@ async fn check(cases: &[Case]) -> Vec<Vec<(String, bool)>> {
     let mut ids = Vec::new();
     for (number, case) in cases.iter().enumerate() {
         let (workspace, file) = (format!("case-{number}"), format!("source-{number}.md"));
+        world.json(&["workspace", "create", &workspace]).await;
         let brief = format!("{}\n\nCase {number}", case.brief);
         let words = text::count_words(&case.text).max(10).to_string();
         let mut args = vec!["--workspace", &workspace, "--intent", "answer", "--words", &words];
