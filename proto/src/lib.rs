@@ -62,6 +62,11 @@ impl JobState {
         Some(&*result.against).filter(|name| !name.is_empty() && result.direct.is_none())
     }
 
+    /// What a model says of its text may then retell a file that other jobs must not see.
+    pub fn may_hold_own_files(&self) -> bool {
+        !self.sources.is_empty() || (!self.series_parts.is_empty() && self.research().passages > 0)
+    }
+
     /// An outage or a spent budget says nothing about how to write.
     pub fn is_fair_test(&self) -> bool {
         !self.is_experiment()

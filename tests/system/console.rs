@@ -190,8 +190,10 @@ async fn each_form_does_what_its_command_does() {
     );
     assert_has(
         upload("/calendar", &[calendar, ("sources", "notes.md", NOTES)]).await.is(200).text,
-        "<strong>1</strong>Added",
+        "<strong>1</strong>To add",
     );
+    assert_eq!(world.json(&["jobs", "list"]).await, json!([]));
+    world.submit(&["Tea", "--due", "2091-01-03"]).await;
     assert_has(http.get("/calendar?from=2091-01-02").await.text, ">Tea</a>");
     assert_has(
         upload(

@@ -77,26 +77,6 @@ async fn adding_a_folder_again_drops_only_what_was_deleted_from_it() {
 }
 
 #[tokio::test]
-async fn an_earlier_jobs_material_is_reused_with_its_date() {
-    let world = world().await;
-    let _up = world.up(&[]).await;
-    world.file("notes.md", NOTES);
-    let first = world.json(&["write", SHORT, "--source", "notes.md"]).await;
-    let second =
-        world.json(&["write", "Write a 100-word post about online orders of cold brew"]).await;
-    assert_eq!(column(&second["citations"], "/passage"), column(&first["citations"], "/passage"));
-    assert_eq!(column(&second["citations"], "/origin"), ["earlier"]);
-    assert_has(
-        &second["text"],
-        &format!("notes.md, read {}", string(&first["citations"][0]["date"])),
-    );
-    assert_eq!(
-        world.json(&["write", "Write a 100-word post about tax deadlines"]).await["citations"],
-        json!([])
-    );
-}
-
-#[tokio::test]
 async fn a_source_reads_the_same_in_every_encoding() {
     let world = world().await;
     let _up = world.up(&[]).await;
@@ -117,25 +97,4 @@ async fn a_source_reads_the_same_in_every_encoding() {
             [text]
         );
     }
-}
-
-#[tokio::test]
-async fn a_source_that_is_supplied_again_replaces_its_old_copy() {
-    let world = world().await;
-    let _up = world.up(&[]).await;
-    world.file("notes.md", NOTES);
-    world.json(&["write", SHORT, "--source", "notes.md"]).await;
-    world.file("notes.md", NOTES.replace("12%", "21%"));
-    world.json(&["write", SHORT, "--source", "notes.md"]).await;
-    world.json(&["write", "Write a 100-word post about online orders of cold brew"]).await;
-    for later in &world.model.calls_at("draft")[1..] {
-        assert!(later.prompt.contains("21%") && !later.prompt.contains("12%"), "{}", later.prompt);
-    }
-
-    // Even if the job cites none of it.
-    world.model.at("draft", |call| call.scaled(1.0));
-    world.file("notes.md", NOTES.replace("12%", "35%"));
-    world.json(&["write", SHORT, "--source", "notes.md"]).await;
-    world.json(&["write", "Write a 100-word post about online orders of cold brew"]).await;
-    assert!(!last_draft_prompt(&world).contains("21%"));
 }

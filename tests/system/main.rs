@@ -30,6 +30,7 @@ mod memory_files;
 mod notes;
 mod patterns;
 mod playbook;
+mod privacy;
 mod providers;
 mod publishing;
 mod real_model;

@@ -106,6 +106,12 @@ async fn assert_opens(release: &Path) {
     assert_eq!(desk.get("/v1/jobs").await.status, 200);
     assert_eq!(column(&answer(world, "library search Leeds").await, "/source"), ["notes.md"]);
 
+    // The copy of a job's upload is gone, with its vector.
+    let strays = "SELECT count(*) FROM vectors LEFT JOIN passages ON id = item
+                  WHERE space = 'passage' AND vector IS NOT NULL AND document_id IS NULL";
+    assert_eq!(cluster.count(strays).await, 0);
+    assert_eq!(cluster.count("SELECT count(*) FROM passages WHERE job_id IS NOT NULL").await, 0);
+
     let _writer = cluster.serve("writer");
     let resumed = world.wait(string(&stored["open_job"])).await;
     assert_eq!(resumed["status"], "done", "{}", path(&resumed));

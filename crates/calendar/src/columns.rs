@@ -24,6 +24,7 @@ pub enum Field {
     Series,
     Intent,
     Sources,
+    Background,
     Format,
     Citations,
     Label,
@@ -36,7 +37,7 @@ pub enum Field {
 
 /// Of two columns for one field, the one whose name comes first is read. `id` and 编号 are no
 /// names for the key, as they mostly number the rows and change when one is inserted.
-const NAMES: [(Field, &str); 23] = [
+const NAMES: [(Field, &str); 24] = [
     (
         Field::Brief,
         "brief contentbrief articlebrief prompt 写作简报 简报 选题 選題 选题名称 选题内容 内容选题 文章选题 \
@@ -80,6 +81,7 @@ const NAMES: [(Field, &str); 23] = [
     (Field::Series, "series seriesname 系列 系列名称"),
     (Field::Intent, "intent 意图"),
     (Field::Sources, "source sourceurl reference 参考资料 参考链接 资料 素材"),
+    (Field::Background, "background backgroundfile backgroundsource 背景资料 背景材料 背景文件"),
     (Field::Format, "format outputformat 格式 输出格式"),
     (Field::Citations, "citation 引用 引用方式"),
     (Field::Label, "label ailabel ai标识"),
@@ -94,7 +96,7 @@ const LONGEST_NAME_BYTES: usize = 120;
 
 impl Field {
     pub fn is_list(self) -> bool {
-        matches!(self, Self::Keywords | Self::Avoid | Self::Sources)
+        matches!(self, Self::Keywords | Self::Avoid | Self::Sources | Self::Background)
     }
 }
 

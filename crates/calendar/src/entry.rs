@@ -31,7 +31,7 @@ impl Entry {
         static BETWEEN_SOURCES: LazyLock<Regex> =
             LazyLock::new(|| pattern(r"[\n|；，、]|[,;]\s|[,;\s](?<next>https?://)"));
         match field {
-            Field::Sources => {
+            Field::Sources | Field::Background => {
                 for part in BETWEEN_SOURCES.replace_all(cell, "\n$next").lines() {
                     let is_address = part.contains("://");
                     part.split(|c| !is_address && matches!(c, ',' | ';'))
@@ -65,6 +65,13 @@ impl Entry {
 
     pub fn all(&self, field: Field) -> impl Iterator<Item = &str> {
         self.values.iter().filter(move |(held, _)| *held == field).map(|(_, it)| it.as_str())
+    }
+
+    /// Teams also keep remarks under "Background".
+    pub fn has_remark_for_background(&self) -> bool {
+        static FILE_OR_URL: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^https?://|\S\.[A-Za-z][A-Za-z0-9]{1,7}$"));
+        !self.all(Field::Background).all(|item| FILE_OR_URL.is_match(item))
     }
 
     pub fn text_or(&self, field: Field, usual: &str) -> String {

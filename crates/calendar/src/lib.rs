@@ -26,11 +26,17 @@ use dates::DateColumn;
 pub use dates::due;
 use entry::Found;
 pub use name::name_of;
-pub use pairing::{Known, Sent, pair};
+pub use pairing::{Due, Known, Match, Sent, pair};
 pub use problem::Problem;
 use problem::{Place, quoted};
 
 pub const MOST_ROWS: usize = 20_000;
+/// A date further back is more likely mistyped than late.
+pub const OVERDUE_DAYS: i64 = 31;
+
+pub fn is_overdue(due_ms: i64, now_ms: i64) -> bool {
+    now_ms - due_ms > OVERDUE_DAYS * pairing::DAY_MS
+}
 
 /// How to read a date such as 03/04/2027.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +67,7 @@ pub struct Row {
     pub budget: Budget,
     /// File names or URLs, as written.
     pub sources: Vec<String>,
+    pub background: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -81,6 +88,12 @@ pub fn read(name: &str, content: &[u8], options: &Options) -> Result<Calendar, V
         let written = entries.iter().filter_map(|entry| entry.get(Field::Due));
         let dates = DateColumn::new(written, &options.now, options.date_order);
         warnings.extend(dates.warning());
+        warnings.extend(entries.iter().find(|it| it.has_remark_for_background()).map(|entry| {
+            let place = &entry.place;
+            format!(
+                "a background cell that is no list of files and URLs is not read, as on {place}"
+            )
+        }));
         for entry in entries {
             match row::read(entry, &dates, &options.usual) {
                 Ok(row) => rows.push(row),

@@ -60,8 +60,12 @@ pub fn read(entry: &Entry, dates: &DateColumn, usual: &Row) -> Result<Row, Vec<S
         layout: cells.layout(&usual.layout),
         budget: cells.budget(&usual.budget),
         sources: cells.list(Field::Sources, &usual.sources),
+        background: match entry.has_remark_for_background() {
+            true => usual.background.clone(),
+            false => cells.list(Field::Background, &usual.background),
+        },
     };
-    cells.check(brief::check_sources(row.sources.len(), 0));
+    cells.check(brief::check_sources(row.sources.len() + row.background.len(), 0));
     if cells.faults.is_empty() { Ok(row) } else { Err(cells.faults) }
 }
 

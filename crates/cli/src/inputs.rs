@@ -29,11 +29,13 @@ pub fn request(
     output: Option<&Path>,
     workspace: &str,
 ) -> Result<SubmitJobRequest> {
+    let mut sources = sources(&[&order.sources[..], &order.background].concat())?;
+    sources[order.sources.len()..].iter_mut().for_each(|source| source.background = true);
     Ok(SubmitJobRequest {
         brief: Some(brief(text, asked(&order))?),
         layout: Some(layout(order.layout, output)?),
         budget: Some(budget(&order.limits)?),
-        sources: sources(&order.sources)?,
+        sources,
         workspace: workspace.to_owned(),
         ..SubmitJobRequest::default()
     })
@@ -185,7 +187,7 @@ pub fn sources(paths: &[PathBuf]) -> Result<Vec<Source>> {
         let name = if is_ambiguous { path.to_string_lossy().into_owned() } else { file_name(path) };
         let content = file(path)?;
         bytes += content.len();
-        sources.push(Source { name, content, url: String::new() });
+        sources.push(Source { name, content, ..Source::default() });
     }
     brief::check_sources(paths.len(), bytes).map_err(Exit::usage)?;
     Ok(sources)

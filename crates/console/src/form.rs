@@ -106,7 +106,7 @@ impl<S: Sync> FromRequest<S> for Form {
                 Some(name) if name.is_empty() => {}
                 Some(name) => form
                     .files
-                    .push((field, Source { name, content: content.into(), url: String::new() })),
+                    .push((field, Source { name, content: content.into(), ..Source::default() })),
             }
         }
         Ok(form)

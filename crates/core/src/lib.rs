@@ -20,8 +20,8 @@ pub mod statistics;
 pub mod text;
 
 pub use names::{
-    Citations, Format, Intent, Origin, Outcome, PatternKind, Role, Service, Signal, Status, Tool,
-    Verdict,
+    Citations, Format, IfUnsure, Intent, Origin, Outcome, PatternKind, Role, RowChange, Service,
+    Signal, Status, Tool, Verdict,
 };
 pub use node::{Input, Node};
 

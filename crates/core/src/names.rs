@@ -31,6 +31,22 @@ names!(
     /// How citations show: as marks with a list, as the list alone, or not at all.
     Citations { Inline, End, None }
 );
+names!(
+    /// What sending a calendar does to a row, with those that most need a look first.
+    RowChange {
+        /// It may or may not be a known row.
+        Unsure,
+        /// It has changed, but its job has started.
+        Started,
+        Updated,
+        Added,
+        Unchanged,
+    }
+);
+names!(
+    /// What to do with a row that may or may not be a known one.
+    IfUnsure { Add, Update }
+);
 names!(PatternKind { Chain, Failure, Success });
 
 names!(
@@ -62,7 +78,15 @@ names!(
 );
 names!(
     /// Where a passage came from.
-    Origin { Supplied, Library, Web, Earlier }
+    Origin {
+        Supplied,
+        /// Supplied to an earlier part of the job's series.
+        Series,
+        Library,
+        Web,
+        /// Found on the web by an earlier job.
+        Earlier,
+    }
 );
 names!(
     /// How a node ended. The graph, never a model, turns it into the next node.

@@ -23,6 +23,11 @@ pub fn is_fake(address: IpAddr) -> bool {
     matches!(address.to_canonical(), IpAddr::V4(v4) if matches!(v4.octets(), [198, 18..=19, ..]))
 }
 
+/// Known not to be on the public internet. A proxy's fake address may stand for any.
+pub fn is_internal(address: IpAddr) -> bool {
+    special_class(address).is_some() && !is_fake(address)
+}
+
 fn v4_class(address: Ipv4Addr) -> Option<&'static str> {
     match address.octets() {
         [0, ..] => Some(UNSPECIFIED),

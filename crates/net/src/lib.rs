@@ -5,6 +5,6 @@ mod address;
 mod client;
 mod guard;
 
-pub use address::special_class;
+pub use address::{is_internal, special_class};
 pub use client::GuardedClient;
 pub use guard::{Guard, GuardError};

@@ -9,9 +9,11 @@ use inkloop_proto::{JobState, Recalled, Voice};
 use crate::{
     Pool, Result, Store,
     batch::{Query, column},
+    read_checkpoint,
 };
 
 const LATEST_PARTS: i64 = 12;
+const PARTS_WITH_SOURCES: i64 = 200;
 const LATEST_TITLES: i64 = 60;
 const GOAL_TOKENS: u32 = 150;
 const PART_TOKENS: u32 = 120;
@@ -51,7 +53,8 @@ impl Query for Lessons {
     async fn run(pool: &Pool, asked: &[Self]) -> Result<Vec<Self::Answer>> {
         let ids: BTreeSet<_> = asked.iter().flat_map(|it| &it.ids).copied().collect();
         let query = sqlx::query_as(
-            "SELECT workspace, id, lesson, problem FROM unnest((SELECT $1::bigint[])) AS wanted,
+            "SELECT workspace, id, lesson, CASE WHEN problem_is_private THEN '' ELSE problem END
+             FROM unnest((SELECT $1::bigint[])) AS wanted,
                   LATERAL (SELECT * FROM experiences WHERE id = wanted LIMIT 1) AS found",
         );
         let rows: Vec<(String, i64, String, String)> =
@@ -127,6 +130,24 @@ impl Store {
         );
         let query = query.bind(&state.workspace).bind(&state.brief().series).bind(state.root());
         Ok(query.bind(LATEST_PARTS).fetch_all(&self.pool).await?)
+    }
+
+    /// The earlier parts of the job's series that were given sources, the latest first.
+    pub async fn parts_with_sources(&self, state: &JobState) -> Result<Vec<JobState>> {
+        if state.brief().series.is_empty() {
+            return Ok(Vec::new());
+        }
+        let query = sqlx::query_scalar(
+            "SELECT body FROM jobs j JOIN checkpoints c ON c.job_id = j.id AND c.position = j.head_position
+             WHERE j.workspace = $1 AND series = $2 AND id < $3 AND status IN ('done', 'needs_review') ORDER BY id DESC LIMIT $4",
+        );
+        let query = query.bind(&state.workspace).bind(&state.brief().series).bind(state.root());
+        let heads: Vec<Vec<u8>> = query.bind(PARTS_WITH_SOURCES).fetch_all(&self.pool).await?;
+        let mut parts = Vec::new();
+        for head in heads {
+            parts.extend(read_checkpoint(&head)?.state.filter(|part| !part.sources.is_empty()));
+        }
+        Ok(parts)
     }
 
     async fn earlier_titles(&self, state: &JobState) -> Result<Vec<String>> {

@@ -55,7 +55,7 @@ pub use providers::Health;
 pub use workspaces::Unchanged;
 
 /// Applied in order. A released one is never edited: its checksum is in users' databases.
-const MIGRATIONS: [(&str, &str); 8] = [
+const MIGRATIONS: [(&str, &str); 10] = [
     ("initial", include_str!("../migrations/0001_initial.sql")),
     ("vectors", include_str!("../migrations/0002_vectors.sql")),
     ("memory", include_str!("../migrations/0003_memory.sql")),
@@ -63,6 +63,8 @@ const MIGRATIONS: [(&str, &str); 8] = [
     ("calendar", include_str!("../migrations/0005_calendar.sql")),
     ("comparisons", include_str!("../migrations/0006_comparisons.sql")),
     ("versions", include_str!("../migrations/0007_versions.sql")),
+    ("private_sources", include_str!("../migrations/0008_private_sources.sql")),
+    ("calendar_files", include_str!("../migrations/0010_calendar_files.sql")),
     ("library_folders", include_str!("../migrations/0011_library_folders.sql")),
 ];
 const CONNECTIONS: u32 = 16;

@@ -29,6 +29,8 @@ pub(crate) async fn insert(
             false => gates.insert(&*finding.dimension),
         };
     }
+    // One that recurs becomes a rule for every job.
+    faults.retain(|_| !state.may_hold_own_files());
     sqlx::query(
         "INSERT INTO outcomes (workspace, job_id, version, intent, kind, skill, brief_hash, merit, score, first_passed, gates, faults, signals, citations, usage)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)

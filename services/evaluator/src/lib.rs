@@ -1,6 +1,7 @@
 //! The evaluator service: checks outlines, verifies citations, judges drafts and chooses among them.
 
 mod any_text;
+mod background;
 mod citations;
 mod damage;
 mod gates;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use inkloop_core::{Intent, article::Materials, flow, rubric::DIMENSIONS, text};
 use inkloop_proto::{Brief, Draft, JobState, Rubric, Score};
 
-use crate::{MOST_FINDINGS, damage, finding, gates, judge::Judgement, originality};
+use crate::{MOST_FINDINGS, background, damage, finding, gates, judge::Judgement, originality};
 
 /// A draft, and all that it is held against.
 pub struct Piece<'a> {
@@ -71,6 +71,7 @@ impl Piece<'_> {
             gates::banned(&read, rubric),
         ];
         verdicts.extend(demands);
+        verdicts.extend(background::gate(draft, materials));
         let penalties = damage::check(&sections, &read.join("\n"), brief);
         let mut score = weigh(rubric, verdicts, penalties, judgement);
         score.findings.extend_from_slice(&draft.verification().advice);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use inkloop_core::text;
+use inkloop_core::{article::material, text};
 use inkloop_proto::Evidence;
 
 /// This many words in a row are not shared by chance.
@@ -10,16 +10,40 @@ const RUN_WORDS: usize = 6;
 
 pub struct Screen {
     runs: HashSet<String>,
+    /// The job's own files, folded.
+    given: String,
+    /// Their names and figures, as they spell them.
+    names: HashSet<String>,
 }
 
 impl Screen {
     pub fn new(evidence: &Evidence) -> Self {
-        Self { runs: evidence.passages.iter().flat_map(|passage| runs(&passage.text)).collect() }
+        let given = evidence.passages.iter().filter(|passage| material::is_given(passage));
+        let given = given.flat_map(|it| [&*it.source, &it.title, &it.heading, &it.text]);
+        let given = given.collect::<Vec<_>>().join("\n");
+        Self {
+            runs: evidence.passages.iter().flat_map(|passage| runs(&passage.text)).collect(),
+            names: names(&given).map(str::to_owned).collect(),
+            given: format!(" {} ", text::fold(&given)),
+        }
+    }
+
+    /// Whether the job's own files have these words. What an editor strikes out is often a secret.
+    pub fn is_given(&self, phrase: &str) -> bool {
+        !phrase.is_empty() && self.given.contains(&format!(" {} ", text::fold(phrase)))
     }
 
     pub fn admits(&self, advice: &str) -> bool {
-        !advice.contains("://") && !runs(advice).iter().any(|run| self.runs.contains(run))
+        !advice.contains("://")
+            && !runs(advice).iter().any(|run| self.runs.contains(run))
+            && !names(advice).any(|name| self.names.contains(name))
     }
+}
+
+/// Words with a digit or a capital, but for the first, which is a lesson's verb.
+fn names(text: &str) -> impl Iterator<Item = &str> {
+    let is_marked = |c: char| c.is_uppercase() || c.is_ascii_digit();
+    text::words(text).skip(1).filter(move |word| word.len() > 2 && word.contains(is_marked))
 }
 
 fn runs(text: &str) -> Vec<String> {
@@ -51,5 +75,15 @@ mod tests {
         ] {
             assert!(!screen.admits(lesson), "{lesson}");
         }
+    }
+
+    #[test]
+    fn a_name_or_figure_of_the_jobs_own_file_stays_out() {
+        let text = "Open talks with Falcon at 4100 a share. 代号猎鹰。".into();
+        let memo = Passage { text, origin: "supplied".into(), ..Passage::default() };
+        let screen = Screen::new(&Evidence { passages: vec![memo], ..Evidence::default() });
+        let lessons = ["Open with a scene.", "Do not mention Falcon.", "Say 4100 early."];
+        assert_eq!(lessons.map(|it| screen.admits(it)), [true, false, false]);
+        assert_eq!(["falcon", "猎鹰", "talk"].map(|it| screen.is_given(it)), [true, true, false]);
     }
 }

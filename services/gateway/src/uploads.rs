@@ -35,6 +35,7 @@ pub async fn read_sources(sources: Vec<Source>) -> Result<(Vec<StoredSource>, Ve
         .map_err(invalid)?;
     let (mut stored, mut texts) = (Vec::new(), Vec::new());
     for source in sources {
+        let background = source.background;
         if !source.url.is_empty() {
             let whole = address(&source.url)?;
             let (url, mut blob) = (secrets::strip_url(&whole), String::new());
@@ -43,7 +44,7 @@ pub async fn read_sources(sources: Vec<Source>) -> Result<(Vec<StoredSource>, Ve
                 texts.push(whole);
             }
             let name = text::one_line(&url, NAME_CHARACTERS);
-            stored.push(StoredSource { name, url, blob, ..StoredSource::default() });
+            stored.push(StoredSource { name, url, blob, background, ..StoredSource::default() });
             continue;
         }
         let name = name(&source.name)?;
@@ -54,10 +55,19 @@ pub async fn read_sources(sources: Vec<Source>) -> Result<(Vec<StoredSource>, Ve
             blank_pages,
             blob: inkloop_store::hash(text.as_bytes()),
             url: String::new(),
+            background,
         });
         texts.push(text);
     }
-    Ok((stored, texts))
+    Ok((once_each(stored), texts))
+}
+
+/// What is given both to cite and as background is background.
+pub fn once_each(mut sources: Vec<StoredSource>) -> Vec<StoredSource> {
+    let content = |source: &StoredSource| (source.url.clone(), source.blob.clone());
+    let background: Vec<_> = sources.iter().filter(|it| it.background).map(content).collect();
+    sources.retain(|source| source.background || !background.contains(&content(source)));
+    sources
 }
 
 /// A password would end up in checkpoints and in the reference list.

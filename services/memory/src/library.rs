@@ -1,4 +1,4 @@
-//! Stores passages: a workspace's own documents, and what its jobs have gathered.
+//! Stores passages: a workspace's own documents, and what its jobs have found on the web.
 
 use inkloop_bus::clock;
 use inkloop_core::Origin;
@@ -128,17 +128,12 @@ impl Memory {
         })
     }
 
-    /// Keeps a job's new material for later jobs, with the date on which it was read.
+    /// Keeps what a job found on the web for later jobs, with the date on which it was read.
+    /// What it was given stays its own.
     pub(crate) async fn keep_gathered(&self, state: &JobState, caller: &Caller) -> Result<()> {
         let mut passages = self.store.evidence(state).await?.passages;
-        let cited = self.store.article(state).await?.citations;
-        // A job reads its own sources whole, which is far more than it would take to the next.
-        passages.retain(|passage| match passage.origin.parse() {
-            Ok(Origin::Supplied) => cited.iter().any(|it| it.passage == passage.searchable()),
-            origin => origin == Ok(Origin::Web),
-        });
-        // A source replaces its old copy even if none of it is kept.
-        if passages.is_empty() && state.sources.is_empty() {
+        passages.retain(|passage| passage.origin == Origin::Web.name());
+        if passages.is_empty() {
             return Ok(());
         }
         let vectors = self.embed_passages(&passages, caller).await?;
@@ -150,17 +145,6 @@ impl Memory {
         let turn =
             sqlx::query("SELECT pg_advisory_xact_lock(hashtext('inkloop.gathered'), hashtext($1))");
         turn.bind(&state.workspace).execute(&mut *transaction).await?;
-        let uploads = state.sources.iter().filter(|source| source.url.is_empty());
-        let (names, versions): (Vec<_>, Vec<_>) =
-            uploads.map(|source| (&*source.name, &*source.blob)).unzip();
-        let outdated: Vec<i64> = sqlx::query_scalar(
-            "SELECT id FROM passages JOIN unnest($2::text[], $3::text[]) AS upload (name, hash) ON source = name AND version <> hash
-             WHERE workspace = $1 AND job_id < $4",
-).bind(&state.workspace).bind(names).bind(versions).bind(&state.job_id).fetch_all(&mut *transaction).await?;
-        sqlx::query("DELETE FROM passages WHERE id = ANY($1)")
-            .bind(&outdated)
-            .execute(&mut *transaction)
-            .await?;
         self.insert_passages(
             &mut transaction,
             &state.workspace,
@@ -169,7 +153,6 @@ impl Memory {
             &vectors,
         )
         .await?;
-        index::remove(&mut transaction, &state.workspace, &[Space::Passage], &outdated).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -191,10 +174,8 @@ impl Memory {
         };
         let mut stored = Vec::new();
         for (passage, vector) in passages.iter().zip(vectors) {
-            let upload = job.and_then(|state| {
-                state.sources.iter().find(|source| source.name == passage.source)
-            });
-            let id: i64 = sqlx::query_scalar( "INSERT INTO passages (workspace, document_id, job_id, source, title, heading, text, read_on, terms, version)
+            let id: i64 = sqlx::query_scalar(
+                "INSERT INTO passages (workspace, document_id, job_id, source, title, heading, text, read_on, terms, internal)
                  VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
                  ON CONFLICT (workspace, md5(source), md5(text)) WHERE job_id IS NOT NULL DO UPDATE SET read_on = $8 RETURNING id",
             )
@@ -207,7 +188,9 @@ impl Memory {
             .bind(&passage.text)
             .bind(&passage.date)
             .bind(inkloop_documents::terms(&passage.searchable()))
-            .bind(upload.map_or("", |source| &source.blob)).fetch_one(&mut *connection).await?;
+            .bind(passage.internal)
+            .fetch_one(&mut *connection)
+            .await?;
             stored.push((id, vector.clone()));
         }
         Ok(index::put(connection, workspace, Space::Passage, self.embedder.name(), &stored).await?)

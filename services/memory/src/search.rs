@@ -27,7 +27,7 @@ struct Search<'a> {
     limit: usize,
 }
 
-type Row = (i64, String, String, String, String, String, bool);
+type Row = (i64, String, String, String, String, String, bool, bool);
 
 impl Memory {
     pub(crate) async fn search_library(
@@ -104,7 +104,7 @@ impl Memory {
     /// The whole table, or the question and answer, that a document's passage is a part of.
     async fn unit_of(&self, workspace: &str, hit: Passage, most_tokens: u32) -> Result<Passage> {
         let around: Vec<Row> = sqlx::query_as(
-            "SELECT id, source, title, heading, text, read_on, true FROM passages
+            "SELECT id, source, title, heading, text, read_on, internal, true FROM passages
              WHERE workspace = $1 AND id BETWEEN $2 - $3 AND $2 + $3
                AND document_id = (SELECT document_id FROM passages WHERE id = $2) ORDER BY id",
         )
@@ -150,7 +150,7 @@ impl Memory {
             "WITH hits AS (SELECT p.id, 1.0 / count(*) OVER (PARTITION BY term) AS weight
                            FROM unnest($3::text[]) AS term JOIN passages p ON p.terms @> ARRAY[term] AND p.workspace = $1),
                   worded AS (SELECT id FROM hits GROUP BY id ORDER BY sum(weight) DESC, id DESC LIMIT $4)
-             SELECT id, source, title, heading, text, read_on, job_id IS NULL FROM passages
+             SELECT id, source, title, heading, text, read_on, internal, job_id IS NULL FROM passages
              WHERE workspace = $1 AND id = ANY($2 || ARRAY(SELECT id FROM worded)) AND (job_id IS NULL OR NOT $5)
              ORDER BY job_id IS NULL DESC, id DESC",
         )
@@ -189,7 +189,17 @@ impl Memory {
     }
 }
 
-fn passage((id, source, title, heading, text, date, in_library): Row) -> Passage {
+fn passage((id, source, title, heading, text, date, internal, in_library): Row) -> Passage {
     let origin = if in_library { Origin::Library } else { Origin::Earlier }.to_string();
-    Passage { source, title, heading, text, date, origin, position: id as u64 }
+    Passage {
+        source,
+        title,
+        heading,
+        text,
+        date,
+        origin,
+        position: id as u64,
+        internal,
+        background: false,
+    }
 }

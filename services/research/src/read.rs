@@ -23,14 +23,38 @@ const SEARCH_TIMEOUT: Duration = Duration::from_secs(20);
 const THROTTLE_WAIT: Duration = Duration::from_secs(2);
 
 /// A source's whole text.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Text {
     pub source: String,
     pub title: String,
     pub body: String,
     pub date: String,
-    #[serde(default)]
     pub blank_pages: Vec<u32>,
+    pub internal: bool,
+    #[serde(skip)]
+    pub background: bool,
+}
+
+impl Text {
+    /// A link that needs a secret is not one to publish.
+    fn given_as(self, source: &StoredSource) -> Self {
+        let has_secret = !source.url.is_empty() && !source.blob.is_empty();
+        Self { background: source.background, internal: self.internal || has_secret, ..self }
+    }
+
+    pub fn passages(&self, origin: Origin, most_tokens: u32) -> Vec<Passage> {
+        let whole = Passage {
+            source: text::one_line(&self.source, 2000),
+            title: self.title.clone(),
+            date: self.date.clone(),
+            origin: origin.to_string(),
+            background: self.background,
+            internal: self.internal,
+            ..Passage::default()
+        };
+        inkloop_documents::readable(&self.body, &whole, most_tokens)
+    }
 }
 
 #[derive(Default)]
@@ -52,18 +76,6 @@ pub struct Found {
 struct Results {
     hits: Vec<Hit>,
     date: String,
-}
-
-impl Text {
-    pub fn passages(&self, origin: Origin, most_tokens: u32) -> Vec<Passage> {
-        let (source, title, date) =
-            (text::one_line(&self.source, 2000), self.title.clone(), self.date.clone());
-        inkloop_documents::readable(
-            &self.body,
-            &Passage { source, title, date, origin: origin.to_string(), ..Passage::default() },
-            most_tokens,
-        )
-    }
 }
 
 impl From<WebError> for Failure {
@@ -101,7 +113,7 @@ impl Research {
         let mut supplied = Supplied::default();
         for (source, read) in step.state.sources.iter().zip(reads) {
             match read {
-                Ok(text) => supplied.texts.push(text),
+                Ok(text) => supplied.texts.push(text.given_as(source)),
                 Err(failure)
                     if source.url.is_empty() || matches!(failure.cause, Cause::Wait(_)) =>
                 {
@@ -119,7 +131,7 @@ impl Research {
                         "gather: the source {} {fate} ({})",
                         source.name, failure.message
                     ));
-                    supplied.texts.extend(copy);
+                    supplied.texts.extend(copy.map(|copy| copy.given_as(source)));
                 }
             }
         }
@@ -185,6 +197,7 @@ impl Research {
             body,
             date: clock::today(),
             blank_pages: source.blank_pages.clone(),
+            ..Text::default()
         })
     }
 
@@ -201,7 +214,7 @@ impl Research {
             },
         };
         let (source, title) = (secrets::strip_url(&hit.url), hit.title);
-        (Text { source, title, body, date, blank_pages: Vec::new() }, failure)
+        (Text { source, title, body, date, ..Text::default() }, failure)
     }
 
     async fn read_page(&self, step: &Step, url: &str) -> Result<Text, Failure> {
@@ -217,6 +230,7 @@ impl Research {
         }
         let page = self.fetcher.fetch(url).await?;
         let (asked, source) = (url.to_owned(), secrets::strip_url(&page.url));
+        let internal = page.is_internal;
         let extract = move || {
             let read =
                 inkloop_documents::extract(&page.url, page.content_type.as_deref(), &page.bytes);
@@ -234,6 +248,8 @@ impl Research {
             body: document.text,
             date: clock::today(),
             blank_pages: document.blank_pages,
+            internal,
+            background: false,
         };
         cache.put(&page_key(url), &text).await?;
         Ok(text)

@@ -21,6 +21,8 @@ pub struct Likeness {
     /// Words were only added, only removed, or respelt. A template with another subject is similar,
     /// but is not this.
     pub is_touch_up: bool,
+    /// One Chinese character differs, which may be a typo or another subject.
+    pub is_respelt_han: bool,
 }
 
 impl Wording {
@@ -47,7 +49,10 @@ impl Wording {
         };
         let is_touch_up = share >= 0.4 && (lost == 0 || is_respelt());
         let is_extended = shared >= 2 && lost * 5 <= fewer.0.len();
-        Likeness { share, is_similar: share >= 0.6 || is_extended || is_touch_up, is_touch_up }
+        let is_han = |word: &String| word.starts_with(text::is_ideograph);
+        let is_respelt_han = share >= 0.85 && lost == 1 && fewer.not_in(more).all(is_han);
+        let is_similar = share >= 0.6 || is_extended || is_touch_up;
+        Likeness { share, is_similar, is_touch_up, is_respelt_han }
     }
 
     fn not_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a String> {

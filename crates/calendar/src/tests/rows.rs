@@ -114,3 +114,12 @@ fn ten_thousand_rows_are_read() {
     let read = calendar(format!("brief,due,words\n{rows}"));
     assert_eq!((read.rows.len(), read.rows[9999].line), (10_000, 10_001));
 }
+
+#[test]
+fn a_background_cell_is_read_if_it_names_files() {
+    let content =
+        "brief,背景资料\nTea,\"memo.pdf, https://a.example/b\"\nTax,\"Rates rose, so act.\"";
+    let read = read("a.csv", content.as_bytes(), &options()).unwrap();
+    assert_eq!(read.rows[0].background, ["memo.pdf", "https://a.example/b"]);
+    assert!(read.rows[1].background.is_empty() && read.warnings[0].contains("line 3"));
+}

@@ -3,13 +3,16 @@
 use std::{ffi::OsString, path::PathBuf};
 
 use clap::{Args, ValueEnum};
-use inkloop_core::brief;
+use inkloop_core::{IfUnsure, brief};
 
 #[derive(Args)]
 pub struct Order {
     /// A file or URL to draw on and cite (repeatable)
     #[arg(long = "source", value_name = "FILE|URL")]
     pub sources: Vec<PathBuf>,
+    /// A file or URL to draw on, but never to cite or quote (repeatable)
+    #[arg(long, value_name = "FILE|URL")]
+    pub background: Vec<PathBuf>,
     #[command(flatten)]
     pub facets: Facets,
     /// article, report, answer or code [default: read from the brief]
@@ -104,6 +107,15 @@ pub struct Submit {
     /// With --batch, remove the waiting rows that are no longer in the file
     #[arg(long, conflicts_with = "brief")]
     pub prune: bool,
+    /// With --batch, add or update a row that may or may not be a known one [default: ask, or refuse]
+    #[arg(long, value_name = "add|update", conflicts_with = "brief", value_parser = if_unsure)]
+    pub if_unsure: Option<IfUnsure>,
+    /// Start what was due over 31 days ago, rather than refusing the date as mistyped
+    #[arg(long)]
+    pub start_overdue: bool,
+    /// With --batch, do not ask before going ahead. Only a terminal is ever asked
+    #[arg(short, long, conflicts_with = "brief")]
+    pub yes: bool,
     /// Start at this time, such as "2027-01-04 09:00"
     #[arg(long, value_name = "TIME")]
     pub due: Option<String>,
@@ -124,7 +136,7 @@ pub struct Submit {
     /// With --wait, exit 3 if the job needs review
     #[arg(long)]
     pub strict: bool,
-    /// Print what is known of the briefs before a model reads them, and queue nothing
+    /// Print what is known of the briefs before a model reads them, and what a calendar would add, change and start; queue nothing
     #[arg(long)]
     pub dry_run: bool,
 }
@@ -201,6 +213,10 @@ fn words(given: &str) -> Result<u32, String> {
         .replace(',', "")
         .parse()
         .map_err(|_| format!("give a number from {} to {}", brief::MIN_WORDS, brief::MAX_WORDS))
+}
+
+fn if_unsure(given: &str) -> Result<IfUnsure, String> {
+    given.parse().map_err(|_| format!("give one of {}", IfUnsure::choices()))
 }
 
 fn seconds(given: &str) -> Result<u32, &'static str> {

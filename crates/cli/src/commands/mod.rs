@@ -1,5 +1,6 @@
 //! What each command does.
 
+mod batch_plan;
 mod compare;
 mod doctor;
 mod download;

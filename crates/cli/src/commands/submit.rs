@@ -1,13 +1,12 @@
 //! `submit`, of one brief or of a calendar.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use inkloop_calendar::{DateOrder, Options, Problem, Row};
-use inkloop_core::text;
-use inkloop_proto::{BatchRow, Source, SubmitBatchRequest, SubmitBatchResponse};
+use inkloop_calendar::{DateOrder, OVERDUE_DAYS, Options, Problem, Row};
+use inkloop_proto::{BatchResult, BatchRow, Source, SubmitBatchRequest};
 use jiff::Timestamp;
 
-use super::{connected, jobs, report};
+use super::{batch_plan, connected, jobs, report};
 use crate::{
     args::{self, Common, Order, Submit},
     exit::{Exit, Result},
@@ -41,8 +40,16 @@ pub async fn run(args: Submit, settings: &Settings, common: &Common) -> Result {
             workspace: request.workspace,
             ..BatchRow::default()
         };
-        show(&[row], common.json);
+        show(&[row], &[], common.json);
         return Ok(());
+    }
+    let now_ms = now.timestamp().as_millisecond();
+    if !args.start_overdue
+        && due.is_some_and(|due| inkloop_calendar::is_overdue(due.as_millisecond(), now_ms))
+    {
+        return Err(Exit::usage(format!(
+            "--due is over {OVERDUE_DAYS} days past, so the job would start at once; correct the year, or give --start-overdue"
+        )));
     }
     connected(settings, common, async |session| {
         session.warn_if_settings_differ();
@@ -63,17 +70,30 @@ async fn batch(
     settings: &Settings,
     common: &Common,
 ) -> Result {
-    let Submit { order, prune, wait, strict, dry_run, .. } = args;
-    let now = options.now.timestamp();
-    let request = SubmitBatchRequest { prune, ..read(path, order, options)? };
-    if dry_run {
-        show(&request.rows, common.json);
+    let Submit { order, prune, wait, strict, start_overdue, .. } = args;
+    let now = options.now.clone();
+    let mut request = SubmitBatchRequest {
+        prune,
+        start_overdue,
+        if_unsure: args.if_unsure.map(|it| it.to_string()).unwrap_or_default(),
+        keep_times: args.tz.is_none(),
+        ..read(path, order, options)?
+    };
+    if args.dry_run {
+        let results = batch_plan::dry_run(&request, &now, settings, common).await;
+        show(&request.rows, &results, common.json);
         return Ok(());
     }
+    let may_ask = !args.yes && !common.json && batch_plan::has_terminal();
     connected(settings, common, async |session| {
         session.warn_if_settings_differ();
+        let plan = batch_plan::preview(session, &request).await?;
+        batch_plan::show(&plan, prune, now.time_zone());
+        if may_ask {
+            batch_plan::agree(&plan, &mut request).await?;
+        }
         let taken = session.jobs().submit_batch(request).await?.into_inner();
-        sum_up(&taken, prune, now);
+        batch_plan::sum_up(&taken, prune);
         let mut jobs: Vec<_> = taken.results.into_iter().filter_map(|result| result.job).collect();
         if !common.json {
             jobs.iter().for_each(|job| output::line(&job.id));
@@ -96,7 +116,8 @@ pub fn read(path: &Path, order: Order, mut options: Options) -> Result<SubmitBat
     let usual = &mut options.usual;
     (usual.brief, usual.budget) = (inputs::asked(&order), inputs::budget(&order.limits)?);
     usual.layout = inputs::layout(order.layout, None)?;
-    usual.sources = order.sources.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+    let names = |paths: &[PathBuf]| paths.iter().map(|it| it.to_string_lossy().into()).collect();
+    (usual.sources, usual.background) = (names(&order.sources), names(&order.background));
     let refuse = |problems: Vec<Problem>| {
         for problem in problems.iter().take(PROBLEMS_SHOWN) {
             output::note(format_args!("error: {}: {problem}", path.display()));
@@ -115,16 +136,19 @@ pub fn read(path: &Path, order: Order, mut options: Options) -> Result<SubmitBat
     calendar.warnings.iter().for_each(output::warn);
     let open = |given: &str| {
         let beside = path.with_file_name("").join(given);
-        let is_beside = beside.exists() && !options.usual.sources.iter().any(|it| it == given);
+        let mut flags = options.usual.sources.iter().chain(&options.usual.background);
+        let is_beside = beside.exists() && !flags.any(|it| it == given);
         let path = if is_beside { &beside } else { Path::new(given) };
         let read = inputs::file(path).map(|content| Source {
             name: inputs::file_name(path),
             content,
-            url: String::new(),
+            ..Source::default()
         });
         read.and_then(|source| check(&source).map(|()| source)).map_err(|error| error.message)
     };
-    calendar.request(inkloop_calendar::name_of(&name), open).map_err(refuse)
+    calendar
+        .request(inkloop_calendar::name_of(&name), options.now.time_zone(), open)
+        .map_err(refuse)
 }
 
 /// Reads a source as the gateway will.
@@ -136,37 +160,18 @@ fn check(source: &Source) -> Result {
     }
 }
 
-fn sum_up(taken: &SubmitBatchResponse, pruned: bool, now: Timestamp) {
-    let with = |change| taken.results.iter().filter(move |result| result.change == change);
-    for late in with("started") {
-        output::warn(format_args!(
-            "line {}: its job has started, so the change was not made; use `inkloop revise`, or add a row",
-            late.line
-        ));
-    }
-    for job in &taken.missing {
-        let fate = if pruned { "was removed" } else { "will still be written; --prune removes it" };
-        output::warn(format_args!(
-            "\"{}\" is no longer in the file, and {fate}",
-            text::one_line(&job.brief().text, 60)
-        ));
-    }
-    let due =
-        with("added").filter_map(|result| result.job.as_ref()?.due_at.parse::<Timestamp>().ok());
-    if let past @ 1.. = due.filter(|due| *due < now).count() {
-        output::warn(format_args!("new rows that are past their due time start at once: {past}"));
-    }
-    let [added, updated, unchanged] = ["added", "updated", "unchanged"].map(|it| with(it).count());
-    output::note(format_args!("{added} added, {updated} updated, {unchanged} unchanged"));
-}
-
-fn show(rows: &[BatchRow], json: bool) {
+fn show(rows: &[BatchRow], results: &[BatchResult], json: bool) {
     output::note(
         "this is the flags, a plainly stated length and the script; the rest is read when the job starts",
     );
-    let briefs = rows.iter().map(|row| {
+    let briefs = rows.iter().enumerate().map(|(index, row)| {
         let mut brief = serde_json::json!(row.brief);
-        brief["due"] = serde_json::json!(Some(&row.due_at).filter(|due| !due.is_empty()));
+        if let Some(result) = results.get(index) {
+            brief["change"] = serde_json::json!(result.change);
+            brief["starts_now"] = serde_json::json!(result.starts_now);
+        }
+        let due = row.due_at.parse::<Timestamp>().ok();
+        brief["due"] = serde_json::json!(due.map(|due| due.to_string()));
         brief["workspace"] = serde_json::json!(row.workspace);
         brief
     });

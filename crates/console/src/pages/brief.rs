@@ -28,13 +28,16 @@ pub fn read(form: &Form) -> Result<SubmitJobRequest> {
         intent: fields.text("intent"),
         ..Brief::default()
     };
-    let urls = fields
-        .list("urls", &['\n', ' '])
-        .into_iter()
-        .map(|url| Source { url, ..Source::default() });
+    let given = |files, urls, background| {
+        let urls = fields.list(urls, &['\n', ' ']).into_iter();
+        let urls = urls.map(|url| Source { url, ..Source::default() });
+        form.files(files).cloned().chain(urls).map(move |source| Source { background, ..source })
+    };
     Ok(SubmitJobRequest {
         brief: Some(brief),
-        sources: form.files("sources").cloned().chain(urls).collect(),
+        sources: given("sources", "urls", false)
+            .chain(given("background", "background_urls", true))
+            .collect(),
         layout: Some(Layout {
             format: fields.text("format"),
             citations: fields.text("citations"),
@@ -48,7 +51,15 @@ pub async fn submit(visit: Visit, form: Form) -> Result {
     let due_at = match &*form.fields.text("due") {
         "" => String::new(),
         due => {
-            inkloop_calendar::due(due, &visit.now(), None).map_err(Problem::invalid)?.to_string()
+            let now = visit.now();
+            let due = inkloop_calendar::due(due, &now, None).map_err(Problem::invalid)?;
+            if inkloop_calendar::is_overdue(due.as_millisecond(), now.timestamp().as_millisecond())
+            {
+                return Err(Problem::invalid(
+                    "the start is long past; correct its year, or leave it empty to start now",
+                ));
+            }
+            due.to_string()
         }
     };
     let request = SubmitJobRequest {

@@ -1,9 +1,10 @@
-//! Two weeks of due jobs, and loading a calendar's file.
+//! Two weeks of due jobs, and loading a calendar's file once its effect has been shown.
 
 use inkloop_calendar::{DateOrder, Options, Row};
-use inkloop_proto::{Job, ListJobsRequest};
-use jiff::{Timestamp, ToSpan, civil::Date};
-use serde_json::json;
+use inkloop_core::{RowChange, text};
+use inkloop_proto::{Job, ListJobsRequest, SubmitBatchRequest, SubmitBatchResponse};
+use jiff::{Timestamp, ToSpan, civil::Date, tz::TimeZone};
+use serde_json::{Value, json};
 use tonic::Code;
 
 use crate::{
@@ -58,7 +59,7 @@ pub async fn show(visit: Visit) -> Result {
     )
 }
 
-pub async fn load(visit: Visit, form: Form) -> Result {
+pub async fn preview(visit: Visit, form: Form) -> Result {
     let file = form.files("calendar").next().cloned();
     let file =
         file.ok_or_else(|| Problem::invalid("no file was sent; choose the calendar's file"))?;
@@ -67,8 +68,16 @@ pub async fn load(visit: Visit, form: Form) -> Result {
         "mdy" => Some(DateOrder::MonthFirst),
         _ => None,
     };
+    let named = form.fields.text("zone");
+    let zone = match &*named {
+        "" => visit.zone.clone(),
+        name => TimeZone::get(name).map_err(|_| {
+            let name = text::one_line(name, 60);
+            Problem::invalid(format!("`{name}` is not a time zone; write it as Asia/Shanghai"))
+        })?,
+    };
     let options = Options {
-        now: visit.now(),
+        now: Timestamp::now().to_zoned_datetime(zone.clone()),
         date_order,
         usual: Row { workspace: visit.workspace(), ..Row::default() },
     };
@@ -89,23 +98,52 @@ pub async fn load(visit: Visit, form: Form) -> Result {
         found
             .ok_or_else(|| format!("the source {name} was not sent; choose it beside the calendar"))
     };
-    let mut request = calendar.request(name, uploaded).map_err(wrong)?;
-    request.prune = form.fields.has("prune");
-    let mut taken = visit.jobs().submit_batch(request).await?.into_inner();
+    let mut request = SubmitBatchRequest {
+        prune: form.fields.has("prune"),
+        keep_times: named.is_empty(),
+        ..calendar.request(name, &zone, uploaded).map_err(wrong)?
+    };
+    let dry_run = SubmitBatchRequest { dry_run: true, ..request.clone() };
+    let plan = visit.jobs().submit_batch(dry_run).await?.into_inner();
+    request.expected_plan.clone_from(&plan.plan);
+    let mut values = listed(plan, request.prune);
+    // A browser cannot be given its files back, so the page carries the request.
+    values["request"] = json!(request).to_string().into();
+    (values["ignored"], values["warnings"]) = (json!(calendar.ignored), json!(calendar.warnings));
+    visit.page("calendar.loaded", values)
+}
 
-    let first_due =
-        calendar.rows.iter().filter_map(|row| row.due).filter(|due| *due > Timestamp::now()).min();
+pub async fn confirm(visit: Visit, Form { fields, .. }: Form) -> Result {
+    let shown = serde_json::from_str(&fields.text("request"))
+        .map_err(|_| Problem::invalid("the form did not arrive whole; load the calendar again"))?;
+    let request = SubmitBatchRequest {
+        if_unsure: fields.text("if_unsure"),
+        start_overdue: fields.has("start_overdue"),
+        ..shown
+    };
+    let prune = request.prune;
+    let taken = visit.jobs().submit_batch(request).await?.into_inner();
+    let due = taken.results.iter().filter_map(|it| it.job.as_ref()?.due_at.parse().ok());
+    let first_due = due.filter(|due: &Timestamp| *due > Timestamp::now()).min();
     let first_day =
         first_due.map(|due| due.to_zoned_datetime(visit.zone.clone()).date().to_string());
-    let count = |change| (change, taken.results.iter().filter(|it| it.change == change).count());
-    let counts = ["added", "updated", "unchanged", "started"].map(count);
-    taken.results.sort_by_key(|it| {
-        ["started", "updated", "added", "unchanged"].iter().position(|change| *change == it.change)
-    });
-    taken.results.truncate(MOST_LISTED);
-    taken.missing.truncate(MOST_LISTED);
-    visit.page(
-        "calendar.loaded",
-        json!({"taken": taken, "first_day": first_day.unwrap_or_default(), "counts": counts, "ignored": calendar.ignored, "warnings": calendar.warnings, "pruned": form.fields.has("prune")}),
-    )
+    let mut values = listed(taken, prune);
+    values["first_day"] = first_day.unwrap_or_default().into();
+    visit.page("calendar.loaded", values)
+}
+
+/// The rows that most need a look come first.
+fn listed(mut plan: SubmitBatchResponse, prune: bool) -> Value {
+    let rows = || plan.results.iter();
+    let count = |change: &RowChange| {
+        (change.to_string(), rows().filter(|it| it.change == change.name()).count().into())
+    };
+    let mut counts: serde_json::Map<_, _> = RowChange::ALL.iter().map(count).collect();
+    counts.insert("starting".into(), rows().filter(|it| it.starts_now).count().into());
+    counts.insert("overdue".into(), rows().filter(|it| it.overdue).count().into());
+    let is_cut = plan.results.len().max(plan.missing.len()) > MOST_LISTED;
+    plan.results.sort_by_key(|it| (!it.overdue, it.change.parse::<RowChange>().ok()));
+    plan.results.truncate(MOST_LISTED);
+    plan.missing.truncate(MOST_LISTED);
+    json!({"plan": plan, "counts": counts, "prune": prune, "is_cut": is_cut})
 }

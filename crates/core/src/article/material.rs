@@ -25,6 +25,7 @@ pub struct Shown<'a> {
     /// Its source and heading, unless they are those of the passage before.
     pub about: String,
     pub text: &'a str,
+    pub background: bool,
 }
 
 pub fn tokens(passage: &Passage) -> u32 {
@@ -34,6 +35,16 @@ pub fn tokens(passage: &Passage) -> u32 {
 /// The job's own sources, with their numbers.
 pub fn own(evidence: &Evidence) -> impl Iterator<Item = (u32, &Passage)> {
     (1..).zip(&evidence.passages).filter(|(_, passage)| passage.origin == Origin::Supplied.name())
+}
+
+/// What was given to the job or its series, which no other job may learn of.
+pub fn is_given(passage: &Passage) -> bool {
+    matches!(passage.origin.parse(), Ok(Origin::Supplied | Origin::Series))
+}
+
+/// Evidence that 0.1.0 stored can hold passages of other jobs' files.
+fn is_another_jobs(passage: &Passage) -> bool {
+    passage.origin == Origin::Earlier.name() && !passage.source.contains("://")
 }
 
 /// As much as fits: the passages in focus, then the notes, then the other passages by priority.
@@ -47,6 +58,7 @@ pub fn within<'a>(evidence: &'a Evidence, focus: &[u32], mut room: u32) -> Mater
         }
         for n in numbers {
             let passage = evidence.passages.get((n as usize).wrapping_sub(1));
+            let passage = passage.filter(|it| turn == 0 || !is_another_jobs(it));
             if !chosen.contains(&n) && passage.is_some_and(|passage| fits(tokens(passage))) {
                 chosen.insert(n);
             }
@@ -78,7 +90,13 @@ pub fn shown<'a>(passages: impl IntoIterator<Item = (u32, &'a Passage)>) -> Vec<
                 }
             }
         };
-        Shown { n, about: text::one_line(&about, 200), text: &passage.text }
+        let about = match (passage.background, about.is_empty()) {
+            (false, _) => about,
+            (true, true) => "background".to_owned(),
+            (true, false) => format!("background: {about}"),
+        };
+        let (about, background) = (text::one_line(&about, 200), passage.background);
+        Shown { n, about, text: &passage.text, background }
     };
     passages.into_iter().map(show).collect()
 }
@@ -106,6 +124,16 @@ mod tests {
         let labels: Vec<_> = passages.iter().map(|it| (it.n, &*it.about)).collect();
         assert_eq!(labels, [(1, "notes.md > Costs"), (2, ""), (3, "Staff"), (4, "")]);
         assert!(!is_partial);
+    }
+
+    #[test]
+    fn background_is_labelled_and_another_jobs_file_is_left_out() {
+        let mut evidence = evidence();
+        evidence.passages[..2].iter_mut().for_each(|it| it.background = true);
+        evidence.passages[2..].iter_mut().for_each(|it| it.origin = Origin::Earlier.to_string());
+        let passages = within(&evidence, &[], 1000).passages;
+        let labels: Vec<_> = passages.iter().map(|it| &*it.about).collect();
+        assert_eq!(labels, ["background: notes.md > Costs", "background"]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 //! whatever a job's status, each mark leads to a passage that holds the sentence's figures, or
 //! those that they were worked out from.
 
+pub mod background;
 pub mod cells;
 mod claims;
 mod edit;
@@ -159,7 +160,7 @@ pub fn assemble(state: &JobState, materials: &Materials) -> Article {
 
     let (mut cited, mut numbers) = (Vec::new(), HashMap::new());
     let mut renumber = |old: u32| {
-        let passage = materials.passage(old)?;
+        let passage = materials.passage(old).filter(|passage| !passage.background)?;
         Some(*numbers.entry(old).or_insert_with(|| {
             cited.push(passage);
             cited.len() as u32
@@ -186,7 +187,8 @@ pub fn assemble(state: &JobState, materials: &Materials) -> Article {
         body = format!("{body}\n\n{}", materials.references);
     }
     let citations = cited.iter().zip(1..).map(|(passage, n)| citation(n, passage)).collect();
-    Article { title, digest: opening(&body), body, words, citations, titles: Vec::new() }
+    let unnamed = crate::publish::private_sources(&state.sources, materials);
+    Article { title, digest: opening(&body), body, words, citations, ..unnamed }
 }
 
 /// The digest of an article that has no other.
@@ -222,6 +224,7 @@ fn citation(n: u32, passage: &Passage) -> Citation {
         date: passage.date.clone(),
         heading: passage.heading.clone(),
         origin: passage.origin.clone(),
+        internal: passage.internal,
     }
 }
 

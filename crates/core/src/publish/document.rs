@@ -9,7 +9,7 @@ use super::{
     tree::{self, Kind, Node, Tree},
     wording::{self, Wording},
 };
-use crate::text;
+use crate::{article::marks, text};
 
 const HID_NAMES: &str = "the text, title or digest names a private file or address, which is left \
                          out here; reword that place, which the md format shows as written";
@@ -31,9 +31,12 @@ impl Document {
     pub fn new(article: &Article, options: Options) -> Self {
         let wording = wording::of(options.lang);
         let privacy = Privacy::new(article, wording.internal);
+        let article = &references::anonymous(article);
         let references = references::public(article, options.citations, wording, &privacy);
         let cited = references.iter().filter_map(|reference| reference.number).collect();
-        let Tree { nodes: mut body, mut hid_names } = tree::read(&article.body, &cited, &privacy);
+        let untitled = marks::map_prose(&article.body, |prose| privacy.untitled(prose));
+        let Tree { nodes: mut body, mut hid_names } = tree::read(&untitled, &cited, &privacy);
+        hid_names |= untitled != article.body;
         let mut headline = Vec::new();
         if let Some(Node::Element(Kind::Heading(1), title)) = body.first_mut() {
             headline = std::mem::take(title);

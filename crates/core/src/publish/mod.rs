@@ -6,6 +6,7 @@ mod document;
 mod inert;
 mod lines;
 mod listed;
+mod markdown;
 mod markup;
 mod page;
 mod plain;
@@ -15,12 +16,13 @@ mod tree;
 mod wechat;
 mod wording;
 
-use inkloop_proto::Article;
+use inkloop_proto::{Article, StoredSource};
 use pulldown_cmark::Options as Extensions;
 
-use self::document::Document;
+pub(crate) use self::privacy::{as_titles, private_sources};
+use self::{document::Document, privacy::Privacy};
 pub use self::{inert::inert, listed::lists, wording::is_label};
-use crate::{Citations, Format, article::marks};
+use crate::{Citations, Format};
 
 const DIALECT: Extensions = Extensions::ENABLE_TABLES.union(Extensions::ENABLE_STRIKETHROUGH);
 
@@ -41,13 +43,17 @@ pub struct Published {
     pub warnings: Vec<String>,
 }
 
+/// For an editor who asks for it. As Markdown it is the editor's copy, which names private files.
 pub fn render(article: &Article, options: Options) -> Published {
     if article.body.trim().is_empty() {
         return Published { content: String::new(), warnings: Vec::new() };
     }
     let write: fn(&Document) -> String = match options.format {
         Format::Md => {
-            return Published { content: markdown(article, options), warnings: Vec::new() };
+            return Published {
+                content: markdown::editors(article, options),
+                warnings: Vec::new(),
+            };
         }
         Format::Text => plain::render,
         Format::Html => page::render,
@@ -62,21 +68,32 @@ pub fn render(article: &Article, options: Options) -> Published {
     Published { content, warnings }
 }
 
-/// The editor's copy, which alone names private files.
-fn markdown(article: &Article, options: Options) -> String {
-    let wording = wording::of(options.lang);
-    let references = references::list(article, options.citations, wording);
-    let mut blocks = vec![with_marks(&article.body, options.citations)];
-    blocks.extend(references.first().map(|_| format!("## {}", wording.references)));
-    blocks.extend(references.iter().map(|reference| reference.markdown(wording)));
-    blocks.extend(options.label.then(|| format!("*{}*", wording.label)));
-    inert(&blocks.join("\n\n"))
+/// What may leave with nobody looking: in no format does it name a private source.
+pub struct Public<'a> {
+    article: Article,
+    options: Options<'a>,
+    privacy: Privacy,
 }
 
-fn with_marks(body: &str, citations: Citations) -> String {
-    match citations {
-        Citations::Inline => body.to_owned(),
-        Citations::End | Citations::None => marks::replace(body, |_| String::new()),
+impl<'a> Public<'a> {
+    /// `sources` are the job's. One that failed has no article that knows them.
+    pub fn new(article: &Article, sources: &[StoredSource], options: Options<'a>) -> Self {
+        let mut article = article.clone();
+        article.private_names.extend(privacy::given_names(sources));
+        let privacy = Privacy::new(&article, wording::of(options.lang).internal);
+        Self { article, options, privacy }
+    }
+
+    pub fn text(&self, format: Format) -> String {
+        match format == Format::Md && !self.article.body.trim().is_empty() {
+            true => markdown::public(&self.article, self.options, &self.privacy),
+            false => render(&self.article, Options { format, ..self.options }).content,
+        }
+    }
+
+    /// Anything that is said beside the text, such as its title or why it needs review.
+    pub fn line(&self, line: &str) -> String {
+        self.privacy.prose(line)
     }
 }
 

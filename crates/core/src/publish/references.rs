@@ -1,18 +1,23 @@
 //! The list of sources under an article.
 
-use std::collections::HashSet;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
 
 use inkloop_proto::{Article, Citation};
+use regex::{Captures, Regex};
 
 use super::{
-    address,
     delimiters::visible,
     privacy::{self, Privacy},
     wording::Wording,
 };
-use crate::{Citations, Origin, text};
+use crate::{Citations, Origin, article::marks, text};
 
 const LONGEST_NAME: usize = 200;
+
+static RUN_OF_MARKS: LazyLock<Regex> = LazyLock::new(|| crate::pattern(r"(?:\[[0-9]+\]){2,}"));
 
 /// One line of the list.
 pub struct Reference {
@@ -32,7 +37,39 @@ pub fn list(article: &Article, citations: Citations, wording: &Wording) -> Vec<R
     listed(article, citations).map(reference).collect()
 }
 
-/// The readers' list, in which a source is a public address or empty.
+/// With one nameless citation in place of all the private ones, which tell a reader nothing. If
+/// there are no others, it has no marks at all.
+pub fn anonymous(article: &Article) -> Article {
+    if !article.citations.iter().any(privacy::is_private) {
+        return article.clone();
+    }
+    let has_public = !article.citations.iter().all(privacy::is_private);
+    let (mut citations, mut numbers, mut nameless) = (Vec::new(), HashMap::new(), None);
+    for citation in &article.citations {
+        let mut push = |citation| {
+            let n = citations.len() as u32 + 1;
+            citations.push(Citation { n, ..citation });
+            n
+        };
+        let number = match privacy::is_private(citation) {
+            true => has_public.then(|| *nameless.get_or_insert_with(|| push(Citation::default()))),
+            false => Some(push(citation.clone())),
+        };
+        numbers.insert(citation.n, number);
+    }
+    // A number that no citation has is an editor's own.
+    let renumber = |n: u32| numbers.get(&n).copied().unwrap_or(Some(n));
+    let body =
+        marks::replace(&article.body, |old| marks::write(old.into_iter().filter_map(renumber)));
+    let once = |run: &Captures| {
+        let mut seen = HashSet::new();
+        run[0].split_inclusive(']').filter(|mark| seen.insert(*mark)).collect::<String>()
+    };
+    let body = marks::map_prose(&body, |prose| RUN_OF_MARKS.replace_all(prose, once).into_owned());
+    Article { body, citations, ..article.clone() }
+}
+
+/// The readers' list of an [`anonymous`] article, in which a source is a public address or empty.
 pub fn public(
     article: &Article,
     citations: Citations,
@@ -40,25 +77,13 @@ pub fn public(
     privacy: &Privacy,
 ) -> Vec<Reference> {
     let reference = |(citation, number): (&Citation, _)| {
-        let mut names = names(citation, number);
-        if address::is_public(&citation.source) {
-            return Reference::new(citation, number, &privacy.prose(&names.join(" › ")), wording);
-        }
-        let tells = |name: &str| {
-            privacy::names_source(name, &citation.source) || privacy.prose(name) != name
+        let name = match citation.source.is_empty() {
+            true => wording.internal.to_owned(),
+            false => privacy.prose(&names(citation, number).join(" › ")),
         };
-        let is_titled = !citation.title.is_empty() && !tells(&citation.title);
-        names.retain(|name| !tells(name));
-        let [open, close] = wording.brackets;
-        let name = match is_titled {
-            true => format!("{}{open}{}{close}", names.join(" › "), wording.internal),
-            false => [vec![wording.internal.to_owned()], names].concat().join(" › "),
-        };
-        Reference { source: String::new(), ..Reference::new(citation, number, &name, wording) }
+        Reference::new(citation, number, &name, wording)
     };
-    // Without names or numbers, two private files read the same.
-    let mut seen = HashSet::new();
-    listed(article, citations).map(reference).filter(|r| seen.insert(r.plain(wording))).collect()
+    listed(article, citations).map(reference).collect()
 }
 
 fn listed(article: &Article, shown: Citations) -> impl Iterator<Item = (&Citation, Option<u32>)> {

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, Parser, Tag, TextMergeStream};
 
 use super::{
-    DIALECT, address,
+    DIALECT,
     delimiters::{self, MARK},
     inert, lines,
     privacy::Privacy,
@@ -133,7 +133,7 @@ impl Reader<'_> {
         let is_nested = std::mem::replace(&mut self.in_link, true);
         let label = self.children(events, depth);
         self.in_link = is_nested;
-        match address::is_public(&target) && !is_nested {
+        match self.privacy.admits(&target) && !is_nested {
             true => vec![Node::Element(Kind::Link(target), label)],
             false => label,
         }

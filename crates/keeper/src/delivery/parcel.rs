@@ -1,10 +1,7 @@
 //! What is delivered, wherever it goes.
 
 use inkloop_bus::clock;
-use inkloop_core::{
-    Format, article, layout,
-    publish::{self, Options},
-};
+use inkloop_core::{Format, article, layout, publish::Public};
 use inkloop_proto::Article;
 use inkloop_store::{JobRecord, Result, Store, StoreError};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -49,7 +46,8 @@ impl Parcel {
         }
         let options = layout::options(state.layout(), state.layout(), &state.brief().lang)
             .map_err(|error| StoreError::Damaged(error.to_string()))?;
-        let render = |format| publish::render(&article, Options { format, ..options }).content;
+        let public = Public::new(&article, &state.sources, options);
+        let render = |format| public.text(format);
         let workspace = utf8_percent_encode(&state.workspace, NON_ALPHANUMERIC);
         let Article { title, digest, words, .. } = &article;
         let mut facts = json!({
@@ -57,8 +55,8 @@ impl Parcel {
             "workspace": state.workspace,
             "status": event.trim_start_matches("job."),
             "version": row.try_get::<i32, _>("version")?,
-            "title": title,
-            "digest": digest,
+            "title": public.line(title),
+            "digest": public.line(digest),
             "lang": state.brief().lang,
             "channel": state.brief().channel,
             "keywords": state.brief().keywords,
@@ -69,8 +67,10 @@ impl Parcel {
             "url": format!("{public_url}/jobs/{job}?workspace={workspace}"),
         });
         match &*event {
-            "job.needs_review" => facts["review"] = json!(state.review),
-            "job.failed" => facts["error"] = json!(state.error),
+            "job.needs_review" => {
+                facts["review"] = state.review.iter().map(|why| public.line(why)).collect()
+            }
+            "job.failed" => facts["error"] = json!(public.line(&state.error)),
             _ => {}
         }
         let is_formatted = options.format != Format::Md && !article.body.is_empty();
@@ -78,12 +78,12 @@ impl Parcel {
             timestamp: clock::rfc3339(row.try_get("created_ms")?),
             workspace: state.workspace.clone(),
             started_ms: state.due_ms.unwrap_or(state.accepted_ms),
-            brief: state.brief().text.clone(),
+            brief: public.line(&state.brief().text),
             markdown: render(Format::Md),
             formatted: is_formatted.then(|| (options.format, render(options.format))),
             event,
             job,
-            first_title,
+            first_title: public.line(&first_title),
             facts,
         }))
     }

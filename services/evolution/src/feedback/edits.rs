@@ -25,6 +25,17 @@ pub struct Seen {
     pub is_sure: bool,
 }
 
+impl Seen {
+    /// The words of the text that its lesson would repeat.
+    pub fn phrases(&self) -> Vec<&str> {
+        match &self.check {
+            Check::Avoid(phrase) | Check::EndsWith(phrase) => vec![phrase],
+            Check::Swap { from, to } => vec![from, to],
+            _ => Vec::new(),
+        }
+    }
+}
+
 pub fn preferences(draft: &str, edited: &str, brief: &str) -> Vec<Seen> {
     let mut draft = Piece::read(draft);
     let edited = Piece::read(&with_markup_of(&draft, edited));

@@ -11,7 +11,7 @@ use inkloop_proto::{self as proto, Experience, GiveFeedbackRequest};
 use inkloop_store::{Given, JobRecord};
 use inkloop_style::{scope, tentatively};
 
-use crate::{Duty, Evolution, Result, shape};
+use crate::{Duty, Evolution, Result, screen::Screen, shape};
 
 fn by_editor(lesson: String, scope: &str, handling: &str) -> Experience {
     let (scope, handling) = (scope.into(), handling.into());
@@ -59,7 +59,9 @@ impl Evolution {
 
         let mut experiences = Vec::new();
         if !edited.is_empty() && !draft.is_empty() {
-            let seen = edits::preferences(draft, edited, &state.brief().text);
+            let screen = Screen::new(&self.store().evidence(state).await?);
+            let mut seen = edits::preferences(draft, edited, &state.brief().text);
+            seen.retain(|seen| !seen.phrases().iter().any(|phrase| screen.is_given(phrase)));
             let word = |seen: &edits::Seen| match seen.is_sure {
                 true => seen.check.worded(chinese),
                 false => tentatively(&seen.check.worded(chinese), chinese),

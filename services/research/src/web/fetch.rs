@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use inkloop_net::{Guard, GuardedClient};
+use inkloop_net::{Guard, GuardedClient, is_internal};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use reqwest::{Method, Response};
 use url::Url;
@@ -43,6 +43,8 @@ pub struct Page {
     /// The header as sent, with its `charset`.
     pub content_type: Option<String>,
     pub bytes: Vec<u8>,
+    /// It came from an address that is not on the public internet.
+    pub is_internal: bool,
 }
 
 /// Downloads pages whose addresses come from users, models and search results.
@@ -98,6 +100,7 @@ impl Fetcher {
             url: without_credentials(url).into(),
             content_type: content_type
                 .map(|value| String::from_utf8_lossy(value.as_bytes()).into()),
+            is_internal: response.remote_addr().is_some_and(|at| is_internal(at.ip())),
             bytes: read_body(response, self.limits.max_bytes).await?,
         })
     }

@@ -65,7 +65,7 @@ mod tests {
     fn judge(url: &str, body: &str) -> bool {
         let bytes = format!("<!DOCTYPE html><html><body>{body}</body></html>").into_bytes();
         let readable = inkloop_documents::extract(url, None, &bytes).map(|it| it.text);
-        let page = Page { url: url.into(), content_type: None, bytes };
+        let page = Page { url: url.into(), content_type: None, bytes, is_internal: false };
         is_gate(ASKED, &page, &readable.unwrap_or_default())
     }
 

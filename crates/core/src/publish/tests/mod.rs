@@ -5,7 +5,7 @@ mod privacy;
 
 use inkloop_proto::{Article, Citation};
 
-use super::{Options, Published, render};
+use super::{Options, Public, Published, render};
 use crate::{Citations, Format};
 
 const PUBLISHED: [Format; 3] = [Format::Html, Format::Wechat, Format::Text];

@@ -1,4 +1,5 @@
 //! A job's lesson. The model sees the brief and the findings, never the draft or a source.
+//! Findings can retell a source, so of a job with files of its own it sees only where they lay.
 
 use inkloop_bus::{
     Step,
@@ -29,9 +30,13 @@ pub async fn draw(step: &mut Step) -> Result<Option<Reflection>, Failure> {
     };
     let screen = Screen::new(&step.store().evidence(state).await?);
     let mut faults = Vec::new();
-    for finding in state.first_findings.iter().filter(|finding| screen.admits(&finding.advice)) {
-        if faults.len() < FAULTS_SHOWN && !faults.contains(&finding.advice) {
-            faults.push(finding.advice.clone());
+    for finding in &state.first_findings {
+        let fault = match state.may_hold_own_files() {
+            true => format!("It fell short in {}.", finding.dimension),
+            false => finding.advice.clone(),
+        };
+        if faults.len() < FAULTS_SHOWN && !faults.contains(&fault) && screen.admits(&fault) {
+            faults.push(fault);
         }
     }
     let first = state.first_score.unwrap_or(score.total);

@@ -85,7 +85,10 @@ fn notes(digest: Digest, part: &[(u32, &Passage)], mut share: u32) -> Vec<Note> 
     for Noted { text, mut passages } in digest.notes {
         passages.retain(|number| part.iter().any(|(n, _)| n == number));
         let text = text::one_line(&text, usize::MAX);
-        let note = Note { text, passages };
+        // A note that names no passage may be of any.
+        let is_drawn_on = |n: &u32| passages.is_empty() || passages.contains(n);
+        let background = part.iter().any(|(n, passage)| passage.background && is_drawn_on(n));
+        let note = Note { text, passages, background };
         let tokens = material::note_tokens(&note);
         if !note.text.is_empty() && (tokens <= share || notes.is_empty()) {
             share = share.saturating_sub(tokens);

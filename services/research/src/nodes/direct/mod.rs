@@ -14,7 +14,10 @@ impl Research {
     pub(crate) async fn direct(&self, step: &mut Step) -> Result<Signal, Failure> {
         let mut comparing = step.state.comparing.take().unwrap_or_default();
         let texts = self.read_supplied(step).await?.texts;
-        let named = texts.iter().map(|text| format!("File: {}\n\n{}", text.source, text.body));
+        let named = texts.iter().map(|text| {
+            let terms = if text.background { " (to use, but never to cite or quote)" } else { "" };
+            format!("File: {}{terms}\n\n{}", text.source, text.body)
+        });
         let sources = named.collect::<Vec<_>>().join("\n\n");
         comparing.sources = step.put_blob(sources.as_bytes()).await?;
 

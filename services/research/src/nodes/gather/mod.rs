@@ -1,7 +1,8 @@
-//! The job's own sources whole, and what the web and the library add to them, into evidence.
+//! The job's own sources whole, and what its series, the web and the library add to them, into evidence.
 
 mod screen;
 mod select;
+mod series;
 
 use std::collections::{HashMap, HashSet};
 
@@ -65,7 +66,12 @@ impl Research {
         evidence.passages.extend(digestible(step, own, &queries));
         let web = cut(step, found.texts, Origin::Web).await?;
         let web = self.rank(step, web, &queries, true).await?;
-        let retrieved = select::merge(&evidence.passages, web, stored, most);
+        let inherited = series::passages(step).await?;
+        let confidential = evidence.passages.iter().chain(&inherited);
+        let [web, stored] = select::without_background(confidential, [web, stored]);
+        let inherited = self.rank(step, inherited, &queries, true).await?;
+        let fresh = select::in_turn(inherited, web);
+        let retrieved = select::merge(&evidence.passages, fresh, stored, most);
         evidence.passages.extend(select::in_source_order(retrieved.clone()));
         let priority = self.priority(step, &evidence, retrieved, &queries).await?;
 

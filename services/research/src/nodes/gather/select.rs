@@ -89,6 +89,24 @@ pub fn merge(
     turns.filter(|passage| seen.insert(text::fold(&passage.text))).take(most).collect()
 }
 
+/// A background source may also be in the library or on the web, and is not to be cited from there.
+pub fn without_background<'a, const N: usize>(
+    given: impl Iterator<Item = &'a Passage>,
+    mut found: [Vec<Passage>; N],
+) -> [Vec<Passage>; N] {
+    let background: Vec<_> = given.filter(|passage| passage.background).collect();
+    if background.is_empty() {
+        return found;
+    }
+    let whole = Vec::from_iter(background.iter().map(|it| text::fold(&it.text))).join(" ");
+    let is_copy = |passage: &Passage| {
+        background.iter().any(|it| it.source == passage.source)
+            || whole.contains(&text::fold(&passage.text))
+    };
+    found.iter_mut().for_each(|passages| passages.retain(|passage| !is_copy(passage)));
+    found
+}
+
 pub fn in_turn<T>(first: Vec<T>, second: Vec<T>) -> Vec<T> {
     let mut turns: Vec<_> =
         first.into_iter().enumerate().chain(second.into_iter().enumerate()).collect();
@@ -148,6 +166,18 @@ mod tests {
         ];
         let known = [passage(Origin::Library, "l", "known")];
         assert_eq!(texts(merge(&known, fresh, stored, 9)), ["It costs 12.", "It is blue."]);
+    }
+
+    #[test]
+    fn a_copy_of_a_background_source_is_not_retrieved() {
+        let memo = passage(Origin::Supplied, "memo.md", "It costs 12. It is blue.");
+        let memo = Passage { background: true, ..memo };
+        let stored = vec![
+            passage(Origin::Library, "docs/memo.md", "It is blue."),
+            passage(Origin::Library, "docs/other.md", "It is round."),
+        ];
+        let [kept] = without_background([&memo].into_iter(), [stored]);
+        assert_eq!(texts(kept), ["It is round."]);
     }
 
     #[test]

@@ -37,6 +37,7 @@ async fn a_page_comes_with_its_final_address_and_type() {
         url: format!("{}/%E5%A2%A8?a=1", server.url),
         content_type: Some(html.into()),
         bytes: b"ink".into(),
+        is_internal: true,
     };
     assert_eq!(page, expected);
     let headers = &server.seen()[1].headers;

@@ -6,7 +6,7 @@ use inkloop_bus::{
 };
 use inkloop_core::{
     Role, Signal,
-    article::{self, DIGEST_CHARACTERS, links},
+    article::{self, DIGEST_CHARACTERS, background::Background, links},
     brief, facts,
     flow::Failure,
     rubric, text,
@@ -51,6 +51,12 @@ pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
                 .for_each(|title| *title = obey::in_title(&expected.check, title));
             if let Check::Title(limit) = expected.check {
                 offered.titles.retain(|title| limit.admits(&[title]));
+            }
+        }
+        if let Some(background) = Background::of(&step.materials().await?) {
+            offered.titles.retain(|title| background.traces(title).is_empty());
+            if !background.traces(&offered.digest).is_empty() {
+                offered.digest.clear();
             }
         }
         adopt(&mut article, offered, is_titled, &step.state);
