@@ -197,8 +197,31 @@ async fn an_editors_title_and_references_reach_lists_search_exports_and_revision
     }
     for format in ["md", "html", "wechat", "text"] {
         let exported = world.run(&["jobs", "export", id, "--format", format]).await.stdout;
-        assert_eq!(exported.matches("Slow Coffee").count(), 1, "{exported}");
+        let counts = ["Slow Coffee", "References"].map(|part| exported.matches(part).count());
+        assert_eq!(counts, [1, 1], "{exported}");
     }
     let revised = world.json(&["revise", id, "shorten the opening"]).await;
     assert_eq!(string(&revised["text"]).matches(own).count(), 1, "{}", revised["text"]);
+}
+
+#[tokio::test]
+async fn an_editors_numbered_references_keep_their_numbers_and_their_lines() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    let job = world.json(&["write", "写一篇120字的公众号文章介绍冷萃咖啡"]).await;
+    let (id, own) =
+        (string(&job["id"]), "[1] 张三. 咖啡[M]. 北京, 2020.\n[2] 李四. 茶[M]. 上海, 2021.");
+    say(
+        &world,
+        id,
+        json!({"edited": format!("冷萃很慢[1]。茶更快[2][7]。\n\n## 参考文献\n\n{own}")}),
+    )
+    .await;
+    for layout in [["--format", "text"], ["--citations", "none"]] {
+        let exported = world.run(&[&["jobs", "export", id][..], &layout].concat()).await.stdout;
+        assert!(
+            exported.starts_with("冷萃很慢[1]。茶更快[2]。") && exported.contains(own),
+            "{exported}"
+        );
+    }
 }

@@ -1,8 +1,15 @@
 //! An editor's text in place of a job's own.
 
+use std::collections::HashMap;
+
 use inkloop_proto::Article;
 
-use super::{marks, opening, parse, parse::front_matter, references::is_references_heading, title};
+use super::{
+    marks, opening, parse,
+    parse::front_matter,
+    references::{is_references_heading, opening_mark},
+    title,
+};
 use crate::{publish, text};
 
 /// With the citations that the text still has, and a title and a digest that are true of it.
@@ -41,7 +48,7 @@ pub fn without_additions(markdown: &str, article: &Article) -> String {
     let body = front_matter(&cleaned).map_or(&*cleaned, |(_, body)| body);
     let lines: Vec<_> = body.lines().filter(|line| !publish::is_label(line)).collect();
     let is_listed = |line: &str| article.citations.iter().any(|it| publish::lists(line, it));
-    let mut kept = Vec::new();
+    let (mut kept, mut numbers) = (Vec::new(), HashMap::new());
     for section in lines.chunk_by(|_, next| !next.starts_with('#') && !is_references_heading(next))
     {
         let (heading, entries) = (section[0], &section[1..]);
@@ -49,6 +56,7 @@ pub fn without_additions(markdown: &str, article: &Article) -> String {
             kept.extend(section);
             continue;
         }
+        numbers.extend(entries.iter().filter_map(|line| cited_by(line, article)));
         let mut own: Vec<_> = entries.iter().copied().filter(|line| !is_listed(line)).collect();
         own.dedup_by(|line, before| line.trim().is_empty() && before.trim().is_empty());
         if own.iter().any(|line| !line.trim().is_empty()) {
@@ -56,7 +64,20 @@ pub fn without_additions(markdown: &str, article: &Article) -> String {
             kept.extend(own);
         }
     }
-    kept.join("\n").trim().to_owned()
+    let kept = kept.join("\n").trim().to_owned();
+    // The public form numbers its sources afresh.
+    numbers.retain(|listed, own| listed != own);
+    if numbers.is_empty() {
+        return kept;
+    }
+    marks::replace(&kept, |old| marks::write(old.iter().map(|n| *numbers.get(n).unwrap_or(n))))
+}
+
+/// A listed source's number in the list, and in the article.
+fn cited_by(line: &str, article: &Article) -> Option<(u32, u32)> {
+    let listed = opening_mark(line)?;
+    let meant = article.citations.iter().filter(|citation| publish::lists(line, citation));
+    Some((listed, meant.map(|citation| citation.n).min_by_key(|&n| n != listed)?))
 }
 
 #[cfg(test)]
@@ -64,6 +85,7 @@ mod tests {
     use inkloop_proto::Citation;
 
     use super::*;
+    use crate::{Citations, Format};
 
     const BODY: &str = "# Cold brew\n\nIt is slow. Acme's orders grew 12% [1].";
 
@@ -107,6 +129,24 @@ mod tests {
             let text = format!("{BODY}\n\n{own}");
             assert_eq!(returned(&text), text);
         }
+    }
+
+    #[test]
+    fn a_delivered_file_comes_back_with_the_articles_own_numbers() {
+        let private = |n| Citation { n, source: "plan.docx".into(), ..Citation::default() };
+        let public = Citation { n: 3, ..article().citations.remove(0) };
+        let body = "Ours [1]. Ours too [2]. Theirs [3].".into();
+        let article =
+            Article { body, citations: vec![private(1), private(2), public], ..article() };
+        let options = publish::Options {
+            format: Format::Md,
+            citations: Citations::Inline,
+            label: true,
+            lang: "en",
+        };
+        let delivered = publish::Public::new(&article, &[], options).text(Format::Md);
+        assert!(delivered.contains("Theirs [2]."), "{delivered}");
+        assert_eq!(without_additions(&delivered, &article), "Ours [1]. Ours too [1]. Theirs [3].");
     }
 
     #[test]

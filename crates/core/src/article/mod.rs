@@ -32,6 +32,7 @@ use crate::{
 pub use edited::{as_edited, without_additions};
 pub use parse::{parse, without_apparatus};
 pub use references::reference_lists;
+pub(crate) use references::{ends_in_references, own_numbers};
 
 /// What WeChat's editor takes.
 pub const DIGEST_CHARACTERS: usize = 120;

@@ -1,7 +1,8 @@
 //! Removes a reference list that a model wrote. The real one is built from the stored sources.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{collections::HashSet, ops::Range, sync::LazyLock};
 
+use inkloop_proto::Article;
 use regex::Regex;
 
 use super::marks;
@@ -53,6 +54,28 @@ pub(super) fn without_reference_list(markdown: &str) -> String {
 /// What a draft made from this text leaves out of it.
 pub fn reference_lists(markdown: &str) -> String {
     lists(markdown).into_iter().map(|list| &markdown[list]).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Whether further references can follow the text without a heading of their own.
+pub(crate) fn ends_in_references(markdown: &str) -> bool {
+    lists(markdown).last().is_some_and(|list| markdown[list.end..].trim().is_empty())
+}
+
+/// The numbers of an editor's own references, whose marks are text like any other.
+pub(crate) fn own_numbers(article: &Article) -> HashSet<u32> {
+    let ordinal = |line: &str| line.split_once(". ")?.0.parse().ok();
+    let lists = reference_lists(&article.body);
+    let numbers = lists.lines().filter_map(|line| opening_mark(line).or_else(|| ordinal(line)));
+    numbers.filter(|&n| article.citations.iter().all(|citation| citation.n != n)).collect()
+}
+
+pub(super) fn opening_mark(line: &str) -> Option<u32> {
+    let (line, mut number) = (line.trim_start_matches(['-', '*', ' ']), None);
+    marks::replace(&line[..marks::leading(line)?], |numbers| {
+        number = numbers.first().copied();
+        String::new()
+    });
+    number
 }
 
 fn lists(markdown: &str) -> Vec<Range<usize>> {

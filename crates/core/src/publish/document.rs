@@ -9,7 +9,10 @@ use super::{
     tree::{self, Kind, Node, Tree},
     wording::{self, Wording},
 };
-use crate::{article::marks, text};
+use crate::{
+    article::{ends_in_references, marks, own_numbers},
+    text,
+};
 
 const HID_NAMES: &str = "the text, title or digest names a private file or address, which is left \
                          out here; reword that place, which the md format shows as written";
@@ -22,6 +25,8 @@ pub struct Document {
     pub headline: Vec<Node>,
     pub body: Vec<Node>,
     pub references: Vec<Reference>,
+    /// None where they go on from an editor's own.
+    pub references_heading: Option<&'static str>,
     pub label: Option<&'static str>,
     pub wording: &'static Wording,
     pub warnings: Vec<String>,
@@ -35,7 +40,8 @@ impl Document {
         let references = references::public(article, options.citations, wording, &privacy);
         let cited = references.iter().filter_map(|reference| reference.number).collect();
         let untitled = marks::map_prose(&article.body, |prose| privacy.untitled(prose));
-        let Tree { nodes: mut body, mut hid_names } = tree::read(&untitled, &cited, &privacy);
+        let Tree { nodes: mut body, mut hid_names } =
+            tree::read(&untitled, &cited, &own_numbers(article), &privacy);
         hid_names |= untitled != article.body;
         let mut headline = Vec::new();
         if let Some(Node::Element(Kind::Heading(1), title)) = body.first_mut() {
@@ -51,6 +57,18 @@ impl Document {
         let label = options.label.then_some(wording.label);
         let warnings = hid_names.then(|| HID_NAMES.to_owned()).into_iter().collect();
         let lang = text::one_line(options.lang, usize::MAX);
-        Self { lang, title, digest, headline, body, references, label, wording, warnings }
+        let references_heading = (!ends_in_references(&article.body)).then_some(wording.references);
+        Self {
+            lang,
+            title,
+            digest,
+            headline,
+            body,
+            references,
+            references_heading,
+            label,
+            wording,
+            warnings,
+        }
     }
 }

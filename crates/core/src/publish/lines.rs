@@ -1,7 +1,7 @@
 //! What the end of a line inside a paragraph stands for: a space, nothing, or a break.
 
 use super::tree::{Kind, Node, characters};
-use crate::text;
+use crate::{article::marks, text};
 
 /// Nobody wraps prose this narrowly, so a stanza of such lines is verse or a postal address.
 const VERSE_COLUMNS: usize = 40;
@@ -19,6 +19,8 @@ pub fn join(nodes: &mut [Node]) {
     let has_label = |line: &[Node]| matches!(line.first(), Some(Node::Element(Kind::Strong, _)));
     let joint = |next: usize| match (texts[next - 1].chars().last(), texts[next].chars().next()) {
         _ if is_verse || (has_label(lines[0]) && has_label(lines[next])) => Node::Break,
+        // An editor's own references, one on each line.
+        _ if marks::leading(&texts[next]).is_some() => Node::Break,
         (Some(last), Some(first)) if is_unspaced(last, first) => Node::Text(String::new()),
         _ => Node::Text(" ".into()),
     };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use inkloop_proto::Citation;
 
-use super::{address, wording};
+use super::{address, privacy, wording};
 use crate::{article::marks, text};
 
 /// Whether the line names this source, and says nothing that the list does not say of it.
@@ -16,7 +16,8 @@ pub fn lists(line: &str, citation: &Citation) -> bool {
     };
     let wordings = ["en", "zh", "zh-tw"].map(wording::of);
     let source = address::readable(&citation.source);
-    let names = [&*citation.title, &source].into_iter().chain(wordings.map(|it| it.internal));
+    let nameless = wordings.iter().map(|it| it.internal).filter(|_| privacy::is_private(citation));
+    let names = [&*citation.title, &source].into_iter().chain(nameless);
     let names: Vec<_> = names.map(text::fold).filter(|name| !name.is_empty()).collect();
     let details =
         [&*citation.heading, &citation.date].into_iter().chain(wordings.map(|it| it.read));

@@ -9,11 +9,15 @@ use super::{
     references::{self, Reference},
     wording,
 };
-use crate::{Citations, article::marks, text::code};
+use crate::{
+    Citations,
+    article::{ends_in_references, marks, own_numbers},
+    text::code,
+};
 
 pub fn editors(article: &Article, options: Options) -> String {
     let references = references::list(article, options.citations, wording::of(options.lang));
-    with_apparatus(&article.body, &references, options)
+    with_apparatus(article, &references, options)
 }
 
 pub fn public(article: &Article, options: Options, privacy: &Privacy) -> String {
@@ -27,16 +31,22 @@ pub fn public(article: &Article, options: Options, privacy: &Privacy) -> String 
         shown += &privacy.code(&body[code.clone()]);
         copied = code.end;
     }
-    with_apparatus(&(shown + &privacy.prose(&body[copied..])), &references, options)
+    let body = shown + &privacy.prose(&body[copied..]);
+    with_apparatus(&Article { body, ..article }, &references, options)
 }
 
-fn with_apparatus(body: &str, references: &[Reference], options: Options) -> String {
+fn with_apparatus(article: &Article, references: &[Reference], options: Options) -> String {
     let wording = wording::of(options.lang);
+    let (body, own) = (&article.body, own_numbers(article));
     let mut blocks = vec![match options.citations {
         Citations::Inline => body.to_owned(),
-        Citations::End | Citations::None => marks::replace(body, |_| String::new()),
+        Citations::End | Citations::None => marks::replace(body, |numbers| {
+            marks::write(numbers.into_iter().filter(|n| own.contains(n)))
+        }),
     }];
-    blocks.extend(references.first().map(|_| format!("## {}", wording.references)));
+    if !references.is_empty() && !ends_in_references(body) {
+        blocks.push(format!("## {}", wording.references));
+    }
     blocks.extend(references.iter().map(|reference| reference.markdown(wording)));
     blocks.extend(options.label.then(|| format!("*{}*", wording.label)));
     inert(&blocks.join("\n\n"))

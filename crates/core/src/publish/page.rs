@@ -5,7 +5,6 @@ use super::{
     document::Document,
     markup::{Markup, Skin, element, escape},
     references::Reference,
-    wording::Wording,
 };
 
 const SKIN: Skin =
@@ -21,7 +20,7 @@ pub fn render(document: &Document) -> String {
         blocks.push(element("h1", &[], &markup.nodes(&document.headline)));
     }
     blocks.extend(document.body.chunks(1).map(|block| markup.nodes(block)));
-    blocks.extend(references(&document.references, document.wording));
+    blocks.extend(references(document));
     blocks.extend(document.label.map(|label| element("footer", &[], label)));
 
     let lang = if document.lang.is_empty() { "und".into() } else { escape(&document.lang) };
@@ -49,7 +48,8 @@ pub fn render(document: &Document) -> String {
     )
 }
 
-fn references(references: &[Reference], wording: &Wording) -> Option<String> {
+fn references(document: &Document) -> Option<String> {
+    let Document { references, references_heading, wording, .. } = document;
     let tag = if references.first()?.number.is_some() { "ol" } else { "ul" };
     let item = |reference: &Reference| {
         let source = match address::host(&reference.source) {
@@ -61,6 +61,7 @@ fn references(references: &[Reference], wording: &Wording) -> Option<String> {
         element("li", &[("id", &id), ("value", &number)], &reference.line(wording, escape, source))
     };
     let items: Vec<_> = references.iter().map(item).collect();
-    let list = element("h2", &[], wording.references) + &element(tag, &[], &items.join("\n"));
+    let heading = references_heading.map(|heading| element("h2", &[], heading));
+    let list = heading.unwrap_or_default() + &element(tag, &[], &items.join("\n"));
     Some(element("section", &[("class", "references")], &list))
 }

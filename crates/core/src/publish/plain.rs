@@ -12,7 +12,8 @@ pub fn render(document: &Document) -> String {
     all.extend(blocks(&document.body, wording));
     if !document.references.is_empty() {
         let lines: Vec<_> = document.references.iter().map(|r| r.plain(wording)).collect();
-        all.extend([wording.references.to_owned(), lines.join("\n")]);
+        all.extend(document.references_heading.map(str::to_owned));
+        all.push(lines.join("\n"));
     }
     all.extend(document.label.map(str::to_owned));
     all.join("\n\n")

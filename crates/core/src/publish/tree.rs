@@ -53,13 +53,17 @@ pub struct Tree {
     pub hid_names: bool,
 }
 
-/// Keeps the marks whose numbers are `cited`.
-pub fn read(body: &str, cited: &HashSet<u32>, privacy: &Privacy) -> Tree {
+/// Keeps the marks whose numbers are `cited`, and as text those that are an editor's `own`.
+pub fn read(body: &str, cited: &HashSet<u32>, own: &HashSet<u32>, privacy: &Privacy) -> Tree {
     // Left in brackets, `[1](see above)` would be a link and `[1]: so` a definition.
     let marked = marks::replace(&inert(&delimiters::visible(body)), |numbers| {
-        numbers.iter().filter(|n| cited.contains(n)).map(|n| format!("{MARK}{n}{MARK}")).collect()
+        numbers
+            .iter()
+            .filter(|n| cited.contains(n) || own.contains(n))
+            .map(|n| format!("{MARK}{n}{MARK}"))
+            .collect()
     });
-    let mut reader = Reader { cited, privacy, in_link: false, hid_names: false };
+    let mut reader = Reader { cited, own, privacy, in_link: false, hid_names: false };
     let nodes = reader.parse(&delimiters::protect(&marked), 0);
     Tree { nodes, hid_names: reader.hid_names }
 }
@@ -68,6 +72,7 @@ type Events<'a> = TextMergeStream<'a, Parser<'a>>;
 
 struct Reader<'a> {
     cited: &'a HashSet<u32>,
+    own: &'a HashSet<u32>,
     privacy: &'a Privacy,
     in_link: bool,
     hid_names: bool,
@@ -143,6 +148,9 @@ impl Reader<'_> {
         let parts = text.split(MARK).enumerate().filter(|(_, part)| !part.is_empty());
         let node = |(at, part): (usize, &str)| match part.parse() {
             Ok(number) if at % 2 == 1 && self.cited.contains(&number) => Node::Mark(number),
+            Ok(number) if at % 2 == 1 && self.own.contains(&number) => {
+                Node::Text(marks::write([number]))
+            }
             _ => Node::Text(self.shown(part, Privacy::prose)),
         };
         parts.map(node).collect()

@@ -72,7 +72,8 @@ pub fn render(document: &Document) -> String {
     let paragraph = |style, text: &str| element("p", &[("style", style)], &escape(text));
     let mut html = Markup::new(&SKIN, wording).nodes(&document.body);
     if !document.references.is_empty() {
-        let mut list = paragraph(REFERENCES_HEADING, wording.references);
+        let heading = document.references_heading.map(|it| paragraph(REFERENCES_HEADING, it));
+        let mut list = heading.unwrap_or_default();
         let lines = document.references.iter().map(|r| address::readable(&r.plain(wording)));
         list.extend(lines.map(|line| paragraph(REFERENCE, &line)));
         html.push_str(&element("section", &[("style", REFERENCES)], &list));

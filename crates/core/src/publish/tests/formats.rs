@@ -204,3 +204,13 @@ fn wechat_alone_warns_of_its_limits() {
         assert!(published(&article, Format::Html).warnings.is_empty());
     }
 }
+
+#[test]
+fn the_sources_go_on_from_an_editors_own_references() {
+    let edited = article("Tea is old [1].\n\n## References\n\n- Lee, K. (2020). Coffee.");
+    for format in PUBLISHED.into_iter().chain([Format::Md]) {
+        let content = published(&edited, format).content;
+        assert_eq!(content.matches("References").count(), 1, "{content}");
+        assert!(content.contains("Lee, K.") && content.contains("tea.example"), "{content}");
+    }
+}
