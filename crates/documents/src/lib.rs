@@ -20,7 +20,9 @@ pub use characters::clean;
 pub use citable::{citable, readable};
 pub use encoding::decode;
 pub use error::DocumentError;
-pub use extract::{Document, FORMATS, blank_pages_note, extract, is_supported};
+pub use extract::{
+    Document, FORMATS, StyledCells, blank_pages_note, extract, is_supported, styled_cells,
+};
 pub use passages::{Passage, passages};
 pub use rank::{KeywordIndex, fuse};
 pub use relevance::{is_on_subject, is_relevant, topic};

@@ -1,13 +1,13 @@
 //! XLSX workbooks. Cells are streamed, as a grid would be as large as its farthest cell.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     io::{self, Cursor, Read},
     panic,
 };
 
 use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Xlsx};
-use inkloop_documents::{MAX_FILE_BYTES, clean};
+use inkloop_documents::{MAX_FILE_BYTES, clean, styled_cells};
 use zip::ZipArchive;
 
 use super::{
@@ -18,12 +18,15 @@ use crate::{
     Problem,
     dates::serial_text,
     entry::{Found, UNCALCULATED},
-    problem::quoted,
+    problem::{Place, quoted},
 };
 
 /// The most that the archive may unpack to, whatever sizes it claims.
 const MOST_UNPACKED_BYTES: u64 = 100 << 20;
 const MOST_SHEETS: usize = 200;
+
+/// Opens a value that is struck out. No cell's own text has a control character.
+const STRUCK: char = '\u{1}';
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
@@ -57,6 +60,7 @@ fn sheets(content: &[u8]) -> Result<Found, Problem> {
     if sheets.len() > MOST_SHEETS {
         return Err(Problem::too_large());
     }
+    let mut styled = styled_cells(content).map_err(|error| Problem::of_file(error.to_string()))?;
     let (mut found, mut room, mut tables) = (Found::default(), Room::default(), Vec::new());
     for sheet in sheets {
         if sheet.visible != SheetVisible::Visible {
@@ -65,7 +69,11 @@ fn sheets(content: &[u8]) -> Result<Found, Problem> {
                 .push(format!("sheet {} is skipped, as it is hidden", quoted(&sheet.name)));
             continue;
         }
-        let records = records(&mut workbook, &sheet.name, &mut room)?;
+        let styled = styled.remove(&sheet.name).unwrap_or_default();
+        let mut records = records(&mut workbook, &sheet.name, &styled, &mut room)?;
+        if table::header(&records).is_some() {
+            drop_struck(&mut records, &sheet.name, &mut found.warnings)?;
+        }
         if !records.is_empty() {
             tables.push((sheet.name, records));
         }
@@ -88,7 +96,12 @@ fn sheets(content: &[u8]) -> Result<Found, Problem> {
     if found.sheets.is_empty() { Err(no_header) } else { Ok(found) }
 }
 
-fn records(workbook: &mut Workbook, sheet: &str, room: &mut Room) -> Result<Vec<Record>, Problem> {
+fn records(
+    workbook: &mut Workbook,
+    sheet: &str,
+    styled: &HashMap<(u32, u32), String>,
+    room: &mut Room,
+) -> Result<Vec<Record>, Problem> {
     let mut rows: BTreeMap<u32, Record> = BTreeMap::new();
     let is_1904 = workbook.has_1904_epoch();
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(|_| damaged())?;
@@ -98,16 +111,51 @@ fn records(workbook: &mut Workbook, sheet: &str, room: &mut Room) -> Result<Vec<
             DataRef::Empty if cell.formula.is_some() => UNCALCULATED.to_owned(),
             value => shown(&value, is_1904),
         };
-        if !value.trim().is_empty() {
-            let new = || Record { line: row.saturating_add(1), ..Record::default() };
-            room.put(rows.entry(row).or_insert_with(new), column as usize, value)?;
-        }
+        let value = match styled.get(&cell.pos) {
+            _ if value.trim().is_empty() => continue,
+            Some(shown) if shown.trim().is_empty() => format!("{STRUCK}{value}"),
+            Some(shown) => shown.clone(),
+            None => value,
+        };
+        let new = || Record { line: row.saturating_add(1), ..Record::default() };
+        room.put(rows.entry(row).or_insert_with(new), column as usize, value)?;
     }
     drop(cells);
     for merged in workbook.merge_cells_by_sheet_name(sheet).map_err(|_| damaged())? {
         spread(merged, &mut rows, room)?;
     }
     Ok(rows.into_values().filter(|record| record.filled().next().is_some()).collect())
+}
+
+/// A row whose longest cell, which is its brief, is struck out has been cancelled. Elsewhere a
+/// struck date must not leave its row undated, or it would start at once.
+fn drop_struck(
+    records: &mut Vec<Record>,
+    sheet: &str,
+    warnings: &mut Vec<String>,
+) -> Result<(), Problem> {
+    let is_cancelled = |record: &mut Record| {
+        record.cells.iter().max_by_key(|cell| cell.len()).is_some_and(|it| it.starts_with(STRUCK))
+    };
+    let lines: Vec<_> =
+        records.extract_if(.., is_cancelled).map(|it| it.line.to_string()).collect();
+    if !lines.is_empty() {
+        let (sheet, lines) = (quoted(sheet), lines.join(", "));
+        warnings
+            .push(format!("in sheet {sheet}, the rows that are struck out are skipped: {lines}"));
+    }
+    for record in records {
+        for cell in record.cells.iter_mut().filter(|cell| cell.starts_with(STRUCK)) {
+            if cell.contains(|c: char| c.is_ascii_digit()) {
+                let (value, sheet) = (quoted(cell.trim_start_matches(STRUCK)), quoted(sheet));
+                return Err(Place::line(record.line).problem(&format!(
+                    "{value} in sheet {sheet} is struck out and its row is not; replace it, or strike out the row"
+                )));
+            }
+            cell.clear();
+        }
+    }
+    Ok(())
 }
 
 /// Gives a merged cell's value to the rows beside it, as when one date stands for three topics.

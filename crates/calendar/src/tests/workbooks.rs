@@ -98,3 +98,22 @@ fn a_small_file_cannot_fill_the_memory() {
     wide.write_column(1, 16_383, ["x"; 200]).unwrap();
     assert_says(&problems(saved([wide])), &["holds too much"]);
 }
+
+#[test]
+fn what_is_struck_out_is_not_written() {
+    let (plain, struck) = (Format::new(), Format::new().set_font_strikethrough());
+    let plan = |is_date_struck: bool| {
+        let mut plan = sheet("Jan", &[&["brief", "due"], &["", "2027-01-04"], &["", "2027-01-05"]]);
+        plan.write_with_format(1, 0, "A cancelled post on tin", &struck).unwrap();
+        let parts = [(&plain, "A kettle for $"), (&struck, "59"), (&plain, "49")];
+        plan.write_rich_string(2, 0, &parts).unwrap();
+        if is_date_struck {
+            plan.write_with_format(2, 1, "2027-01-05", &struck).unwrap();
+        }
+        saved([plan])
+    };
+    let read = calendar(plan(false));
+    assert_eq!(Vec::from_iter(read.rows.iter().map(|row| &row.brief.text)), ["A kettle for $49"]);
+    assert!(read.warnings[0].ends_with("struck out are skipped: 2"), "{:?}", read.warnings);
+    assert_says(&problems(plan(true)), &["line 3: `2027-01-05` in sheet `Jan` is struck out"]);
+}

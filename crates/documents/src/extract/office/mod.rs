@@ -16,6 +16,7 @@ use zip::result::ZipError;
 use super::SAVE_AS_DOCX;
 use super::blocks::Blocks;
 use crate::DocumentError;
+pub use xlsx::{StyledCells, styled_cells};
 use xml::Element;
 
 // The most that one part and all parts may unpack to, whatever sizes the archive claims.

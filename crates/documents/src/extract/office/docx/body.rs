@@ -137,6 +137,7 @@ impl<'a> Body<'a> {
         for child in &element.children {
             match child.name.as_str() {
                 "pPr" => {}
+                _ if is_watermark(child) => {}
                 "r" => self.collect_run(child, paragraph),
                 "oMath" => paragraph.text.push_apart(&math::text(child)),
                 "txbxContent" => self.cited.push(child),
@@ -181,6 +182,16 @@ impl<'a> Body<'a> {
             }
         }
     }
+}
+
+/// A watermark is usually in a page's header, which is not read. Elsewhere its name tells.
+fn is_watermark(shape: &Element) -> bool {
+    let name = match shape.name.as_str() {
+        "shape" => shape.attribute("id"),
+        "anchor" => shape.child("docPr").and_then(|naming| naming.attribute("name")),
+        _ => None,
+    };
+    name.is_some_and(|name| name.to_lowercase().contains("watermark"))
 }
 
 fn symbol(element: &Element) -> Option<String> {

@@ -155,3 +155,11 @@ fn a_text_box_is_read_once_after_its_paragraph() {
     );
     assert_eq!(read(&body, "", ""), "Body.\n\nAside.");
 }
+
+#[test]
+fn a_watermark_is_no_text_box() {
+    let stamp = format!("<w:txbxContent><w:p>{}</w:p></w:txbxContent>", plain("Staff copy"));
+    let shape =
+        format!(r#"<w:pict><v:shape id="PowerPlusWaterMarkObject1">{stamp}</v:shape></w:pict>"#);
+    assert_eq!(read(&format!("<w:p><w:r>{shape}</w:r>{}</w:p>", plain("Body.")), "", ""), "Body.");
+}

@@ -39,18 +39,11 @@ impl<'a> Cells<'a> {
 
     /// `None` for a formula whose result was not saved.
     pub fn text(&self, cell: &Element) -> Option<String> {
-        let style = self.styles.get(cell.number("s").unwrap_or(0) as usize);
-        let (format, font) = style.copied().unwrap_or(("General", None));
-        let value = cell.child("v").map_or("", |value| value.text.as_str());
-        let string = match cell.attribute("t") {
-            Some("s") => {
-                value.trim().parse().ok().and_then(|at: usize| self.strings.get(at).copied())
-            }
-            _ => cell.child("is"),
-        };
-        if let Some(string) = string {
+        let (format, font) = self.style(cell);
+        if let Some(string) = self.string(cell) {
             return Some(rich_text(string, font));
         }
+        let value = cell.child("v").map_or("", |value| value.text.as_str());
         Some(match (cell.attribute("t"), value.trim().parse()) {
             _ if font.is_some_and(|font| font.has("strike")) => String::new(),
             (Some("b"), _) => if value == "1" { "TRUE" } else { "FALSE" }.to_owned(),
@@ -58,6 +51,27 @@ impl<'a> Cells<'a> {
             (None | Some("n"), _) if value.is_empty() && cell.has("f") => return None,
             _ => unescaped(value),
         })
+    }
+
+    /// Whether any of it is struck out, off the baseline, or in a font of symbols.
+    pub fn is_styled(&self, cell: &Element) -> bool {
+        let runs = self.string(cell).into_iter().flat_map(|string| string.all("r"));
+        let mut fonts = runs.filter_map(|run| run.child("rPr")).chain(self.style(cell).1);
+        fonts.any(|font| font.has("strike") || setting(font) != (Position::Baseline, Font::Text))
+    }
+
+    fn style(&self, cell: &Element) -> (&'a str, Option<&'a Element>) {
+        let style = self.styles.get(cell.number("s").unwrap_or(0) as usize);
+        style.copied().unwrap_or(("General", None))
+    }
+
+    fn string<'b>(&'b self, cell: &'b Element) -> Option<&'b Element> {
+        match cell.attribute("t") {
+            Some("s") => {
+                self.strings.get(cell.child("v")?.text.trim().parse::<usize>().ok()?).copied()
+            }
+            _ => cell.child("is"),
+        }
     }
 }
 
@@ -89,18 +103,22 @@ fn rich_text(string: &Element, cell_font: Option<&Element>) -> String {
     let mut line = Inline::default();
     for run in [string].into_iter().chain(string.all("r")) {
         let (Some(text), font) = (run.child("t"), run.child("rPr").or(cell_font)) else { continue };
-        let value = |name| font?.child_value(name);
-        let position = match value("vertAlign") {
-            Some("superscript") => Position::Raised,
-            Some("subscript") => Position::Lowered,
-            _ => Position::Baseline,
-        };
         if !font.is_some_and(|font| font.has("strike")) {
-            let face = value("rFont").or(value("name")).map(Font::named).unwrap_or_default();
+            let (position, face) = font.map(setting).unwrap_or_default();
             line.at(position).push_str(&face.read(&unescaped(&text.text)));
         }
     }
     line.take()
+}
+
+fn setting(font: &Element) -> (Position, Font) {
+    let position = match font.child_value("vertAlign") {
+        Some("superscript") => Position::Raised,
+        Some("subscript") => Position::Lowered,
+        _ => Position::Baseline,
+    };
+    let name = font.child_value("rFont").or(font.child_value("name"));
+    (position, name.map(Font::named).unwrap_or_default())
 }
 
 /// Excel writes a carriage return as `_x000D_`.

@@ -3,10 +3,15 @@
 mod cells;
 mod sheet;
 
-use super::Package;
-use crate::DocumentError;
+use std::collections::HashMap;
+use std::io::Cursor;
+
+use zip::ZipArchive;
+
+use super::{Package, UNPACKED_LIMIT};
 use crate::extract::blocks::Blocks;
 use crate::extract::table::{self, Header};
+use crate::{DocumentError, MAX_TEXT_BYTES, clean};
 use cells::Cells;
 pub(super) use cells::shown;
 
@@ -15,21 +20,61 @@ pub(super) fn read(
     main: &str,
     out: &mut Blocks,
 ) -> Result<(), DocumentError> {
+    each_sheet(package, main, |package, name, part, cells| {
+        let tables = sheet::tables(package, part, cells)?;
+        if !tables.is_empty() {
+            out.heading(2, name);
+        }
+        tables.into_iter().for_each(|rows| table::write(rows, Header::Unmarked, out));
+        Ok(())
+    })
+}
+
+/// By sheet, and by row and column counted from 0.
+pub type StyledCells = HashMap<String, HashMap<(u32, u32), String>>;
+
+/// What a workbook's cells show where a font changes their meaning, for a reader that takes the
+/// other cells' values as they are stored. A cell that is all struck out shows nothing.
+pub fn styled_cells(bytes: &[u8]) -> Result<StyledCells, DocumentError> {
+    let archive =
+        ZipArchive::new(Cursor::new(bytes)).map_err(|_| DocumentError::damaged("XLSX"))?;
+    let mut package = Package { archive, format: "XLSX", room: UNPACKED_LIMIT };
+    let (mut styled, mut size) = (StyledCells::new(), 0);
+    each_sheet(&mut package, "xl/workbook.xml", |package, name, part, cells| {
+        let found = styled.entry(name.to_owned()).or_default();
+        package.stream(part, |element| {
+            if element.name == "c"
+                && size <= MAX_TEXT_BYTES
+                && cells.is_styled(element)
+                && let Some((column, row)) = element.attribute("r").and_then(sheet::place)
+            {
+                let text = clean(&cells.text(element).unwrap_or_default());
+                size += text.len();
+                found.insert(((row - 1) as u32, (column - 1) as u32), text);
+            }
+            element.name != "row"
+        })?;
+        Ok(())
+    })?;
+    if size > MAX_TEXT_BYTES { Err(DocumentError::too_much_text()) } else { Ok(styled) }
+}
+
+/// Gives `visit` the name and the part of each sheet that is not hidden.
+fn each_sheet(
+    package: &mut Package,
+    main: &str,
+    mut visit: impl FnMut(&mut Package, &str, &str, &Cells) -> Result<(), DocumentError>,
+) -> Result<(), DocumentError> {
     let (workbook, links) = (package.part(main)?, package.links(main)?);
     let strings = package.part("xl/sharedStrings.xml")?;
     let styles = package.part("xl/styles.xml")?;
     let is_1904 = workbook.child("workbookPr").is_some_and(|it| it.is_set("date1904"));
     let cells = Cells::new(&strings, &styles, is_1904);
     for sheet in workbook.find("sheet") {
-        if sheet.attribute("state").is_some_and(|state| state != "visible") {
-            continue;
+        if sheet.attribute("state").is_none_or(|state| state == "visible") {
+            let part = package.linked(sheet, &links)?;
+            visit(package, sheet.attribute("name").unwrap_or_default(), &part, &cells)?;
         }
-        let part = package.linked(sheet, &links)?;
-        let tables = sheet::tables(package, &part, &cells)?;
-        if !tables.is_empty() {
-            out.heading(2, sheet.attribute("name").unwrap_or_default());
-        }
-        tables.into_iter().for_each(|rows| table::write(rows, Header::Unmarked, out));
     }
     Ok(())
 }

@@ -105,7 +105,7 @@ fn is_hidden(line: &Element) -> bool {
 }
 
 /// The column and the row of `B3`, counted from 1.
-fn place(reference: &str) -> Option<(i64, i64)> {
+pub(super) fn place(reference: &str) -> Option<(i64, i64)> {
     let (letters, row) = reference.split_at(reference.find(|c: char| c.is_ascii_digit())?);
     let digits = letters.chars().filter_map(|letter| letter.to_digit(36)).take(3);
     let column = digits.fold(0, |column, digit| column * 26 + i64::from(digit) - 9);
