@@ -207,6 +207,13 @@ async fn each_form_does_what_its_command_does() {
     );
     assert_eq!(column(&world.json(&["library", "list"]).await, "/name"), ["notes.md"]);
     post("/library", "remove=notes.md").await.is(303);
+    let scan = include_bytes!("cases/second-page-scanned.pdf");
+    let scan: String = scan.iter().map(|byte| char::from(byte & 0x7F)).collect();
+    let added = upload("/library", &[("documents", "scan.pdf", &scan)]).await.is(200);
+    assert_has(
+        added.text,
+        "scan.pdf was added. These pages have no text, and need OCR if they are scans: 2",
+    );
     post("/schedules", "brief=Tea&day=MON&day=FRI&time=06:30&zone=Asia/Shanghai").await.is(303);
     assert_eq!(world.json(&["schedule", "list"]).await[0]["cron"], "30 6 * * MON,FRI");
 
