@@ -162,7 +162,7 @@ impl<'a> Page<'a> {
                     }
                 }
                 ("g" | "rg" | "k" | "sc" | "scn", colour) => {
-                    self.state.ink.grey = paint::grey(&paint::numbers(colour));
+                    self.state.ink.set_colour(&paint::numbers(colour));
                 }
                 ("gs", [name]) => {
                     let settings = self.resource(resources, b"ExtGState", name);

@@ -110,7 +110,8 @@ fn is_prose(lines: &[&Piece]) -> bool {
             true => slack < 2.0,
             false => {
                 slack < (line.right - line.left) / line.size * 0.6
-                    && next.text.starts_with(char::is_lowercase)
+                    && (next.text.starts_with(char::is_lowercase)
+                        || line.text.split(' ').count() > 5)
             }
         };
         is_full && columns(&line.text) >= 16 && !ends_sentence(&line.text)

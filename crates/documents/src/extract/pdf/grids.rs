@@ -115,15 +115,17 @@ fn table(grid: &Rules, pieces: &[Piece]) -> Option<(Table, HashSet<usize>)> {
 
 /// Where only the header or some of the columns are ruled off, a box holds many cells.
 fn are_cells(boxes: &BTreeMap<(usize, usize), Vec<&Piece>>, height: usize) -> bool {
-    let is_crowded = |pieces: &&Vec<&Piece>| {
+    let is_scattered = |pieces: &Vec<&Piece>| {
         let orders = pieces.iter().map(|piece| piece.order);
-        let is_scattered = orders.clone().max() > orders.min().map(|first| first + pieces.len());
-        let lines = bands(pieces.iter().copied());
+        orders.clone().max() >= orders.min().map(|first| first + pieces.len())
+    };
+    let is_crowded = |pieces: &&Vec<&Piece>| {
         let has_gap = |line: &Vec<&Piece>| {
             line.windows(2).any(|it| it[1].left - it[0].right > it[0].size * 2.0)
         };
         let figures = pieces.iter().filter(|piece| is_number(&piece.text)).count();
-        lines.iter().any(has_gap) || (is_scattered && (height <= 3 || figures > 1))
+        bands(pieces.iter().copied()).iter().any(has_gap) || (is_scattered(pieces) && figures > 1)
     };
-    boxes.values().filter(is_crowded).count() * 4 <= boxes.len()
+    (height > 3 || !boxes.values().any(is_scattered))
+        && boxes.values().filter(is_crowded).count() * 4 <= boxes.len()
 }

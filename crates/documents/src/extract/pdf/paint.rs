@@ -31,11 +31,24 @@ pub(super) struct Paint {
 pub(super) struct Ink {
     /// From 0 for black to 1 for white.
     pub grey: f64,
+    /// Not a plain grey.
+    pub is_tinted: bool,
     /// From 0 for opaque to 1.
     pub transparency: f64,
 }
 
 impl Ink {
+    pub fn set_colour(&mut self, colour: &[f64]) {
+        let [r, g, b] = match *colour {
+            [grey] => [grey; 3],
+            [r, g, b] => [r, g, b],
+            [c, m, y, k] => [c, m, y].map(|ink| (1.0 - ink - k).max(0.0)),
+            _ => [0.0; 3],
+        };
+        self.grey = 0.3 * r + 0.59 * g + 0.11 * b;
+        self.is_tinted = r.max(g).max(b) - r.min(g).min(b) > 0.1;
+    }
+
     /// As it shows on white paper.
     pub fn lightness(self) -> f64 {
         1.0 - (1.0 - self.grey) * (1.0 - self.transparency)
@@ -77,16 +90,6 @@ impl Matrix {
 
 pub(super) fn numbers(operands: &[Object]) -> Vec<f64> {
     operands.iter().filter_map(|operand| operand.as_float().ok()).map(f64::from).collect()
-}
-
-pub(super) fn grey(colour: &[f64]) -> f64 {
-    let luma = |r: f64, g: f64, b: f64| 0.3 * r + 0.59 * g + 0.11 * b;
-    match *colour {
-        [grey] => grey,
-        [r, g, b] => luma(r, g, b),
-        [c, m, y, k] => (1.0 - luma(c, m, y) - k).max(0.0),
-        _ => 0.0,
-    }
 }
 
 /// The straight parts of the path that is being built.

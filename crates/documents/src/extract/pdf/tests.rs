@@ -227,6 +227,8 @@ fn a_watermark_goes_and_a_slanted_label_stays() {
         slanted("Staff copy").replace("10 Tf", "40 Tf"),
         format!("0.85 g {}", at(60, 690, "DRAFT").replace("10 Tf", "60 Tf")),
         format!("/Faint gs {}", [100, 300, 500].map(|y| at(60, y, "Staff copy")).concat()),
+        format!("0.85 g {}", at(60, 300, "DRAFT 8831").replace("10 Tf", "60 Tf")),
+        format!("0.8 g {}", [100, 300, 500].map(|y| at(60, y, "Staff copy")).concat()),
         format!("/Artifact <</Subtype /Watermark>> BDC {} EMC", at(60, 300, "Staff copy")),
     ] {
         assert_eq!(text_of("a.pdf", pdf(&[&format!("{body}{mark}")])), expected, "{mark}");
@@ -252,4 +254,25 @@ fn a_last_row_alone_on_its_page_keeps_its_columns() {
 fn loosely_justified_lines_are_no_table() {
     let page = row(700, "walk|past|the") + &row(688, "shop|next|day") + &row(676, "when|they|can");
     assert!(!text_of("a.pdf", pdf(&[&page])).contains(':'));
+}
+
+#[test]
+fn rows_that_are_not_ruled_off_stay_apart() {
+    let grid = "10 660 210 52 re 75 660 m 75 712 l 145 660 m 145 712 l 10 696 m 220 696 l S ";
+    let rows = row(700, "Shop|2024|2025") + &row(685, "South||95") + &row(670, "East|77|");
+    let text = text_of("a.pdf", pdf(&[&format!("{grid}{rows}")]));
+    assert_eq!(text, "Shop: South; 2025: 95\n\nShop: East; 2024: 77");
+}
+
+#[test]
+fn a_column_may_wrap_before_names() {
+    let left = ["It is run by Bo and Ann", "Lee, who came in May to", "Leeds from York."];
+    let right = ["A flood shut all of the", "High Street for 95 days.", "Nobody was hurt."];
+    let line =
+        |n: u32| at(20, 700 - 12 * n, left[n as usize]) + &at(200, 700 - 12 * n, right[n as usize]);
+    let text = text_of("a.pdf", pdf(&[&(0..3).map(line).collect::<String>()]));
+    assert!(
+        text.starts_with(&format!("{}\n\nA flood shut all of the High", left.join(" "))),
+        "{text}"
+    );
 }

@@ -9,6 +9,7 @@ use crate::script::columns;
 
 /// Times the body's size.
 const LARGE: f64 = 1.5;
+const HUGE: f64 = 3.0;
 /// Of one page, compared each with each.
 const MOST_COMPARED: usize = 3000;
 
@@ -54,6 +55,11 @@ pub(super) fn remove(pages: &mut [Page]) {
         let has_figure = piece.text.contains(|c: char| c.is_ascii_digit());
         // A slanted label of a chart or a column is small, dark and said once.
         match (is_slanted(piece), is_faint(piece), is_large(piece)) {
+            (_, true, _)
+                if is_washed_out(piece) && (is_repeated || piece.size >= body_size * HUGE) =>
+            {
+                true
+            }
             (true, faint, large) => faint || large || is_repeated,
             (false, true, true) => {
                 is_repeated || uses.covers_text || (is_see_through(piece) && !has_figure)
@@ -71,6 +77,12 @@ fn is_slanted(piece: &Piece) -> bool {
 
 fn is_see_through(piece: &Piece) -> bool {
     piece.ink.transparency >= 0.5 && piece.ink.lightness() >= 0.6
+}
+
+/// Words in a grey that is too light to be meant for reading.
+fn is_washed_out(piece: &Piece) -> bool {
+    let words: String = piece.text.chars().filter(|c| c.is_alphabetic()).collect();
+    !piece.ink.is_tinted && (0.68..0.92).contains(&piece.ink.lightness()) && columns(&words) >= 5
 }
 
 /// White text stands on a dark ground.
