@@ -64,8 +64,8 @@ const MIGRATIONS: [(&str, &str); 10] = [
     ("comparisons", include_str!("../migrations/0006_comparisons.sql")),
     ("versions", include_str!("../migrations/0007_versions.sql")),
     ("private_sources", include_str!("../migrations/0008_private_sources.sql")),
-    ("calendar_files", include_str!("../migrations/0010_calendar_files.sql")),
-    ("library_folders", include_str!("../migrations/0011_library_folders.sql")),
+    ("calendar_files", include_str!("../migrations/0009_calendar_files.sql")),
+    ("library_folders", include_str!("../migrations/0010_library_folders.sql")),
 ];
 const CONNECTIONS: u32 = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
