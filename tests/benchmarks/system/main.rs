@@ -68,11 +68,6 @@ enum Benchmark {
     Throttle,
     /// Six slow sources, in parallel and one by one
     Gather,
-    /// Input tokens of a 3,000-word report, beside prompts that carry the whole history
-    Tokens {
-        /// A folder with en.jsonl, made from XQuAD (github.com/google-deepmind/xquad), for sources
-        xquad: PathBuf,
-    },
     /// LongBench-Write's length score, with scripted models that write 0.5, 1 and 1.6 times what they are asked
     Length {
         /// A folder with longbench_write.jsonl (github.com/THUDM/LongWriter)
@@ -162,7 +157,6 @@ async fn main() {
         Benchmark::Takeover => recovery::takeover().await,
         Benchmark::Throttle => recovery::throttle().await,
         Benchmark::Gather => research::gather().await,
-        Benchmark::Tokens { xquad } => research::tokens(&xquad).await,
         Benchmark::Length { longbench } => length::scripted(&longbench).await,
         Benchmark::RealLength { longbench } => length::real(&longbench).await,
         Benchmark::Planted { cases } => claims::planted(&cases).await,

@@ -1,8 +1,6 @@
-use std::{path::Path, time::Duration};
+use std::time::Duration;
 
-use inkloop_core::text::estimate_tokens;
 use inkloop_testkit::{model::Reply, site::Site};
-use serde_json::Value;
 
 use crate::world;
 
@@ -36,65 +34,5 @@ pub async fn gather() {
         times[0],
         times[1],
         times[1] / times[0]
-    );
-}
-
-/// Both baselines are worked out from this job's own calls.
-pub async fn tokens(xquad: &Path) {
-    let world = world().await;
-    let mut args = vec![
-        "write".to_owned(),
-        "Write a 3,000-word research report on how science and history shape cities".to_owned(),
-    ];
-    for (number, line) in
-        std::fs::read_to_string(xquad.join("en.jsonl")).unwrap().lines().enumerate()
-    {
-        let article: Value = serde_json::from_str(line).unwrap();
-        let paragraphs: Vec<_> = article["paragraphs"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|paragraph| paragraph.as_str().unwrap())
-            .collect();
-        world.file(&format!("{number}.txt"), paragraphs.join("\n\n"));
-        args.push(format!("--source={number}.txt"));
-    }
-    let job = world.json(&args.iter().map(String::as_str).collect::<Vec<_>>()).await;
-
-    let (mut own, mut transcript, mut lean) = (0, 0, 0);
-    let (mut said, mut replies, mut passages) = (0, 0, std::collections::HashMap::new());
-    let calls = world.model.calls();
-    for call in &calls {
-        let (prompt, reply) = (
-            estimate_tokens(&call.system) + estimate_tokens(&call.prompt),
-            estimate_tokens(call.reply.as_ref().unwrap()),
-        );
-        let shown: Vec<_> = call
-            .passages()
-            .into_iter()
-            .map(|(number, text)| (number, estimate_tokens(text)))
-            .collect();
-        passages.extend(shown.iter().copied());
-        own += prompt;
-        transcript += said + prompt;
-        lean += prompt - shown.iter().map(|(_, tokens)| tokens).sum::<u32>()
-            + passages.values().sum::<u32>()
-            + replies;
-        (said, replies) = (said + prompt + reply, replies + reply);
-    }
-    let fewer = |than: u32| 100.0 * (1.0 - f64::from(own) / f64::from(than));
-    println!(
-        "{} words, {}, {} calls: {own} input tokens",
-        job["words"],
-        job["status"],
-        calls.len()
-    );
-    println!(
-        "with every earlier prompt and reply in each prompt: {transcript} ({:.0}% fewer)",
-        fewer(transcript)
-    );
-    println!(
-        "with every earlier reply, and each passage so far once: {lean} ({:.0}% fewer)",
-        fewer(lean)
     );
 }
