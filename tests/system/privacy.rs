@@ -170,4 +170,5 @@ async fn a_quotation_of_a_background_source_is_reworded_or_holds_the_job() {
         (string(&held["status"]), &gate(&held["score"], "background")["passed"]),
         ("needs_review", &json!(false))
     );
+    assert!(!string(&held["text"]).contains("Kestrel"));
 }

@@ -163,7 +163,8 @@ pub fn citations(draft: &Draft, materials: &Materials) -> Verdict {
     let mut findings = verification.faults.clone();
     let mut failed =
         format!("claims that no source bears out: {}; the findings quote them", findings.len());
-    if draft.intent == Intent::Report.name() && !materials.evidence.passages.is_empty() {
+    let can_cite = materials.evidence.passages.iter().any(|passage| !passage.background);
+    if draft.intent == Intent::Report.name() && can_cite {
         let cites = |blob: &str| {
             marks::claims(materials.text(blob))
                 .iter()

@@ -3,7 +3,9 @@
 use inkloop_proto::Draft;
 
 use super::{
-    Materials, cells, claim_key,
+    Materials,
+    background::Background,
+    cells, claim_key,
     links::{self, Known},
     marks::{self, Claim},
 };
@@ -17,14 +19,18 @@ const CLOSING_QUOTES: [char; 5] = ['”', '"', '」', '』', '’'];
 /// A section is settled after two, unless its marks are nested on purpose.
 const ROUNDS: usize = 6;
 
-/// Drops invented links and dangling marks, cuts sentences and cells whose passages do not hold their
-/// figures, and marks translated quotations. Each section is read alone, so that nothing left
-/// open in one can hide the next.
+/// Drops invented links and dangling marks, cuts sentences and cells whose passages do not hold
+/// their figures and sentences that give a background source away, and marks translated quotations.
+/// Each section is read alone, so that nothing left open in one can hide the next.
 pub(super) fn vet(draft: &Draft, materials: &Materials, known: &Known, chinese: bool) -> String {
     let label = if chinese { "（译文）" } else { " (translated)" };
+    let background = Background::of(materials);
     let once = |text: &str| {
         let linked = links::without_invented(text, |address| known.contains(address));
         let vetted = marks::edit(&publish::inert(&linked), |claim, sentence| {
+            if background.as_ref().is_some_and(|it| !it.traces(sentence).is_empty()) {
+                return Some(String::new());
+            }
             let mended = (claim.kind == Kind::Row)
                 .then(|| draft.verification().rows.get(&claim_key(&claim.bare)));
             mended.flatten().cloned().or_else(|| {
