@@ -97,8 +97,10 @@ async fn audit_calls(cluster: &Cluster, history: &History, report: &mut Report) 
     let mut seen = HashSet::new();
     for call in cluster.world.model.calls() {
         report.model_calls += 1;
-        let request =
-            (call.job, inkloop_store::hash(format!("{}\0{}", call.system, call.prompt).as_bytes()));
+        // The ledger knows a request without the schema that the model's client appends.
+        let asked = call.prompt.split("\n\nReply with only the json value").next().unwrap();
+        let hash = inkloop_store::hash(format!("{}\0{asked}", call.system).as_bytes());
+        let request = (call.job, hash);
         if seen.insert(request.clone()) {
             continue;
         }
