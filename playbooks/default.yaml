@@ -87,8 +87,8 @@ graphs:
   finish:
     start: format
     nodes:
-      format: {run: format, next: {ok: verify}, failure: format_plainly}
-      verify: {run: verify, only_for: [article, report], next: {ok: reflect}, failure: format_plainly}
+      format: {run: format, next: {ok: verify_titles}, failure: format_plainly}
+      verify_titles: {run: verify, only_for: [article, report], next: {ok: reflect}, failure: format_plainly}
       format_plainly: {run: format, offline: true, next: {ok: reflect}, failure: end}
       reflect: {run: reflect, next: {ok: remember}, failure: remember}
       remember: {run: remember, next: {ok: end}, failure: end}

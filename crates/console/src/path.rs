@@ -54,7 +54,7 @@ pub fn draw(job: &Job, playbook: &Playbook) -> Drawing {
     };
     let (mut nodes, mut possible) = (Vec::new(), BTreeSet::new());
     for graph in names.iter().filter_map(|name| graph_in(&playbook.graphs, name)) {
-        walk(graph, &graph.start, &mut nodes, &mut possible);
+        walk(graph, &graph.start, &mut BTreeSet::new(), &mut nodes, &mut possible);
     }
     let run = job.steps.iter().map(|step| &step.node).chain([&job.node]);
     let run: Vec<Node> =
@@ -83,14 +83,21 @@ pub fn draw(job: &Job, playbook: &Playbook) -> Drawing {
     }
 }
 
-fn walk(graph: &Graph, name: &str, nodes: &mut Vec<Node>, edges: &mut BTreeSet<(Node, Node)>) {
-    let Some(vertex) = graph.nodes.get(name).filter(|vertex| !nodes.contains(&vertex.run)) else {
-        return;
-    };
-    nodes.push(vertex.run);
+/// A node that runs in two places gets one row.
+fn walk<'a>(
+    graph: &'a Graph,
+    name: &'a str,
+    seen: &mut BTreeSet<&'a str>,
+    nodes: &mut Vec<Node>,
+    edges: &mut BTreeSet<(Node, Node)>,
+) {
+    let Some(vertex) = graph.nodes.get(name).filter(|_| seen.insert(name)) else { return };
+    if !nodes.contains(&vertex.run) {
+        nodes.push(vertex.run);
+    }
     for next in vertex.next.values() {
         edges.extend(graph.nodes.get(next).map(|to| (vertex.run, to.run)));
-        walk(graph, next, nodes, edges);
+        walk(graph, next, seen, nodes, edges);
     }
 }
 

@@ -103,7 +103,11 @@ fn each_intent_and_depth_has_its_path() {
     ];
     for (intents, deep, middle) in cases {
         let mut job = Job::new(intents, deep, 1);
-        assert_eq!(job.run(|_| Ok(Signal::Ok)), format!("route {middle} format reflect remember"));
+        let titles = if intents[0].is_published() { "format verify" } else { "format" };
+        assert_eq!(
+            job.run(|_| Ok(Signal::Ok)),
+            format!("route {middle} {titles} reflect remember")
+        );
         assert_eq!(job.state.ending, "done");
     }
 }
@@ -133,6 +137,7 @@ fn only_a_lost_check_or_text_downgrades_a_job() {
         ("outline", "done", 1),
         ("verify", "needs_review", 1),
         ("evaluate", "needs_review", 1),
+        ("verify_titles", "done", 1),
         ("reflect", "done", 0),
         ("remember", "done", 0),
     ] {
