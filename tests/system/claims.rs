@@ -195,3 +195,19 @@ async fn an_unsourced_fact_that_the_edit_keeps_waits_for_an_editor_without_anoth
     assert_has(&rewrites[0].prompt, "Never pass a remembered fact off as an estimate");
     assert_has(&job["text"], "| Classic | $249 |");
 }
+
+#[tokio::test]
+async fn a_small_judge_can_name_a_refusal_but_supports_nothing_without_sources() {
+    let world = world().await;
+    world.settings("[models.default]\ncontext_tokens = 4096\n");
+    let _up = world.up(&[]).await;
+    for (reply, verdict) in [(REFUSAL, "declined"), ("It is steeped cold.", "unchecked")] {
+        world.model.script(move |call| match call.node.as_str() {
+            "answer" => Reply::text(reply),
+            "verify" => call.ruling("sorry", "declined", ""),
+            _ => Reply::Usual,
+        });
+        let job = world.json(&["write", "What is cold brew?", "--intent", "answer"]).await;
+        assert_eq!(column(&job["claims"], "/verdict"), [verdict]);
+    }
+}

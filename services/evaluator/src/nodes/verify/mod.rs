@@ -47,7 +47,11 @@ pub async fn run(step: &mut Step) -> Result<Signal, Failure> {
         }
         read.push(sentences);
     }
-    let ruled = verdicts::ask(step, &asked, &materials, json!({"is_whole": is_whole})).await?;
+    let mut ruled = verdicts::ask(step, &asked, &materials, json!({"is_whole": is_whole})).await?;
+    if !has_sources && step.limits().sentences_read_whole.is_some() {
+        // A small judge calls a claim supported even when it was shown nothing.
+        ruled.retain(|ruling| record::verdict(ruling) != Verdict::Supported);
+    }
     known.extend(ruled.into_iter().map(|ruling| (ruling.key.clone(), ruling)));
 
     for (draft, sentences) in drafts.iter_mut().zip(read) {
