@@ -163,17 +163,13 @@ pub async fn judge(
     let mut values = criteria.values(step);
     (values["text"], values["written"]) = (json!(shown), text::count_words(&whole).into());
     let name = if step.intent() == Intent::Code { "review" } else { "evaluate" };
-    let prompt = Prompt { name, values, focus: cited(&whole) };
+    let prompt = Prompt { name, values, focus: marks::cited(&whole) };
     let judgement =
         criteria.read(&step.answer(Role::Judge, prompt, criteria.form()).await?, draft, materials);
 
     let mean = judgement.scores.values().sum::<f64>() / judgement.scores.len() as f64;
     step.store().record_judgement(&step.state.workspace, step.last_model(), &shown, mean).await?;
     Ok(judgement)
-}
-
-pub fn cited(markdown: &str) -> Vec<u32> {
-    marks::claims(markdown).into_iter().flat_map(|claim| claim.cites).collect()
 }
 
 /// A text too long for one prompt is shown as the start and end of each section.

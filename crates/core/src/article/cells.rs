@@ -17,11 +17,7 @@ pub fn without(row: &str, is_wrong: impl Fn(&str) -> bool) -> Option<String> {
         }
         blanked = true;
         // The row's marks often stand in its last cell.
-        let mut cites = Vec::new();
-        marks::replace(cell, |numbers| {
-            cites.extend(numbers);
-            String::new()
-        });
+        let (_, cites) = marks::take(cell);
         if cites.is_empty() { BLANK.into() } else { format!("{BLANK}{} ", marks::write(cites)) }
     };
     let mended = cells(row).map(&mut mend).collect::<Vec<_>>().join("|");

@@ -52,11 +52,7 @@ pub(super) fn by_block(markdown: &str) -> Vec<Statements> {
 
 fn claim(markdown: &str, range: Range<usize>, kind: Kind) -> Claim {
     let sentence = text::unwrapped(&markdown[range.clone()]);
-    let mut cites = Vec::new();
-    let unmarked = marks::replace(&sentence, |numbers| {
-        cites.extend(numbers);
-        String::new()
-    });
+    let (unmarked, mut cites) = marks::take(&sentence);
     cites.sort_unstable();
     cites.dedup();
     Claim { bare: text::plain(unmarked.trim()).trim().to_owned(), range, cites, kind }

@@ -14,11 +14,7 @@ use crate::{publish, text};
 
 /// With the citations that the text still has, and a title and a digest that are true of it.
 pub fn as_edited(article: Article, edited: String) -> Article {
-    let mut cited = Vec::new();
-    marks::replace(&edited, |numbers| {
-        cited.extend(numbers);
-        String::new()
-    });
+    let (_, cited) = marks::take(&edited);
     let title = match parse(&edited, |_| String::new()).0.title {
         heading if !heading.is_empty() => text::one_line(&text::plain(&heading), usize::MAX),
         // Some formats leave the title out of the text.

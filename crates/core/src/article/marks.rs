@@ -66,6 +66,21 @@ pub fn replace(markdown: &str, mut with: impl FnMut(Vec<u32>) -> String) -> Stri
     })
 }
 
+/// The text without its marks, and their numbers as they stood.
+pub fn take(markdown: &str) -> (String, Vec<u32>) {
+    let mut taken = Vec::new();
+    let unmarked = replace(markdown, |numbers| {
+        taken.extend(numbers);
+        String::new()
+    });
+    (unmarked, taken)
+}
+
+/// The passages that the text's claims cite, claim by claim.
+pub fn cited(markdown: &str) -> Vec<u32> {
+    claims(markdown).into_iter().flat_map(|claim| claim.cites).collect()
+}
+
 /// Takes away what stood before a dropped mark for its sake, and says how much after it must go.
 fn close_up(before: &mut String, after: &str) -> usize {
     let wraps = |(open, close): &(&str, &str)| before.ends_with(open) && after.starts_with(close);

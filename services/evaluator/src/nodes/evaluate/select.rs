@@ -7,7 +7,12 @@ use inkloop_bus::{
     Step,
     calls::{Form, Prompt},
 };
-use inkloop_core::{Role, article::Materials, flow::Failure, text};
+use inkloop_core::{
+    Role,
+    article::{Materials, marks},
+    flow::Failure,
+    text,
+};
 use inkloop_proto::Draft;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -43,7 +48,7 @@ pub async fn rank(
         let mut values = criteria.values(step);
         values["versions"] = labels.iter().zip(order).map(version).collect();
         let focus =
-            drafts.iter().flat_map(|draft| judge::cited(&materials.markdown(draft))).collect();
+            drafts.iter().flat_map(|draft| marks::cited(&materials.markdown(draft))).collect();
         (Prompt { name: "select", values, focus }, form(&criteria, labels))
     };
     let asks = vec![ask(drafts.iter().collect()), ask(drafts.iter().rev().collect())];

@@ -107,7 +107,7 @@ pub(super) async fn candidates(
         "bounds": range.as_ref().map(|range| [range.start(), range.end()]),
         "is_bold": edits.contains(&Edit::Bold),
     });
-    let focus = marks::claims(&markdown).into_iter().flat_map(|claim| claim.cites).collect();
+    let focus = marks::cited(&markdown);
     let known = paragraphs.clone();
     let mut form = Form::<Answer>::new(1900 + 4 * written.min(step.part_words()));
     form.schema["required"] = json!(["edits", "titles", "digest"]);

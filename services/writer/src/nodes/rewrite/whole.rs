@@ -38,10 +38,7 @@ pub(super) async fn candidate(step: &mut Step, task: &Task) -> Result<Draft, Fai
             sections: old.sections[part].to_vec(),
             ..Draft::default()
         });
-        let (own, focus) = (
-            text::count_words(&text),
-            marks::claims(&text).into_iter().flat_map(|it| it.cites).collect(),
-        );
+        let (own, focus) = (text::count_words(&text), marks::cited(&text));
         let values = json!({"text": text, "findings": findings, "instruction": task.instruction});
         let prompt = Prompt { name: "rewrite.whole", values, focus };
         let mut new = if task.instruction.is_some() {
