@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t inkloop:0.2.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t inkloop:0.3.0 .
 
 FROM rust:1.95-slim-trixie AS build
 WORKDIR /source

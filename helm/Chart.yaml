@@ -2,6 +2,6 @@ apiVersion: v2
 name: inkloop
 description: Turns briefs into finished, cited articles with nobody watching
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.27.0-0"

@@ -76,8 +76,9 @@ graphs:
       review: {run: review, next: {ok: end, weak: code}, failure: end}
 
   revise:
-    start: rewrite
+    start: recall
     nodes:
+      recall: {run: recall, only_for: [article, report, code], next: {ok: rewrite}, failure: rewrite}
       rewrite: {run: rewrite, next: {ok: verify}, failure: verify_by_rules, bound: {visits: 2, then: end}}
       verify: {run: verify, next: {ok: evaluate}, failure: verify_by_rules}
       evaluate: {run: evaluate, next: {ok: end, weak: rewrite}, failure: evaluate_by_rules}

@@ -68,9 +68,10 @@ impl JobState {
         Some(&*result.against).filter(|name| !name.is_empty() && result.direct.is_none())
     }
 
-    /// What a model says of its text may then retell a file that other jobs must not see.
+    /// What a model says of its text may then retell a file, or pasted material, that other jobs must not see.
     pub fn may_hold_own_files(&self) -> bool {
         self.research().has_tool_results
+            || self.route().has_material
             || !self.sources.is_empty()
             || (!self.series_parts.is_empty() && self.research().passages > 0)
     }

@@ -1,6 +1,9 @@
 //! Style guides, and all that applies to a brief.
 
-use inkloop_testkit::{model::Reply, newsroom::brief};
+use inkloop_testkit::{
+    model::{Reply, remark},
+    newsroom::brief,
+};
 use serde_json::json;
 
 use crate::*;
@@ -26,6 +29,94 @@ async fn a_guide_binds_every_job_until_it_is_replaced_or_removed() {
     world.json(&["guide", "remove", "style.html"]).await;
     assert_has(&world.json(&["write", &brief(2)]).await["text"], "It is here!");
     world.run(&["guide", "remove", "style.html"]).await.refuses("guide list");
+}
+
+async fn lessons(world: &World) -> Vec<String> {
+    let all = world.json(&["memory", "list"]).await;
+    let own = items(&all).iter().filter(|it| it["author"] == "editor");
+    let mut live: Vec<_> = own.map(|it| string(&it["lesson"]).to_owned()).collect();
+    live.sort();
+    live.dedup();
+    live
+}
+
+#[tokio::test]
+async fn a_rule_stays_for_as_long_as_any_guide_or_editor_stands_behind_it() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    let job = world.json(&["write", &brief(0)]).await;
+    let (id, comment) = (string(&job["id"]), ["--comment", "No emoji. Be calm."]);
+    world.file("old.md", "No emoji. Be brief.");
+    world.file("new.md", "No emoji. Be brief. Be calm.");
+    world.json(&["guide", "add", "old.md"]).await;
+    teach(&world, &job, &comment).await;
+    world.json(&["feedback", id, "--scope", "2=all"]).await;
+    for _ in 0..2 {
+        world.json(&["guide", "add", "new.md"]).await;
+    }
+    let all = ["Be brief.", "Be calm.", "No emoji."];
+    assert_eq!(lessons(&world).await, all);
+
+    assert_has(world.run(&["feedback", id, "--undo", "2"]).await.exits(0).stdout, "still told it");
+    world.json(&["guide", "remove", "old.md"]).await;
+    assert_eq!(lessons(&world).await, all);
+    world.json(&["guide", "remove", "new.md"]).await;
+    assert_eq!(lessons(&world).await, ["No emoji."]);
+    world.json(&["feedback", id, "--undo", "1"]).await;
+    assert_eq!(lessons(&world).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_new_version_of_a_guide_narrows_its_rules_and_takes_its_facts_away() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    // A line is `class | rule`, or a fact.
+    world.model.script(|call| {
+        let entry = |line: &str| match line.split_once(" | ") {
+            Some((class, rule)) => {
+                let mut entry = remark(rule, "all");
+                entry["only_for"] = class.replace("any", "").into();
+                entry
+            }
+            None => json!({"said": line, "about": "fact", "advice": line}),
+        };
+        match call.node.as_str() {
+            _ if call.asks_for("rules") => Reply::text(
+                json!({"rules": Vec::from_iter(call.tagged("text")[0].lines().map(entry))}),
+            ),
+            "remember" => {
+                call.relating(|new, kept| match [new, kept].map(|it| it.contains("emoji")) {
+                    [true, true] => "opposite",
+                    _ => "different",
+                })
+            }
+            "route" if call.asks_for("class_1") => call.answering(
+                json!({"class_1": if call.brief().contains("poem") { "yes" } else { "no" }}),
+            ),
+            _ => Reply::Usual,
+        }
+    });
+    let add = async |lines: &[&str]| {
+        world.file("style.md", lines.join("\n\n"));
+        world.run(&["guide", "add", "style.md"]).await.exits(0).stderr
+    };
+    let told = async |brief| {
+        let guidance = world.json(&["guide", "show", brief]).await;
+        let mut lines = column(&guidance["directions"], "/text");
+        lines.sort();
+        lines.join(" ")
+    };
+    let (exception, fact) = ("poems | Emoji are fine, emoji and all.", "We are in Leeds.");
+    add(&[exception, "any | No emoji.", "any | No dashes.", fact, "We have two shops."]).await;
+    let again = add(&[exception, "any | No emoji.", "poems | No dashes.", fact]).await;
+    assert!(again.contains("holds: We have two shops.") && !again.contains("left out"), "{again}");
+    assert_eq!(told(SHORT).await, "No emoji. We are in Leeds.");
+    assert_eq!(
+        told("Write a poem").await,
+        "Emoji are fine, emoji and all. No dashes. We are in Leeds."
+    );
+    world.json(&["guide", "remove", "style.md"]).await;
+    assert_eq!(told(SHORT).await, "");
 }
 
 #[tokio::test]

@@ -106,6 +106,29 @@ async fn a_lesson_in_other_words_or_another_language_adds_no_record() {
 }
 
 #[tokio::test]
+async fn a_clash_that_the_model_missed_is_ended_when_either_lesson_is_next_seen() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    world.json(&["memory", "add", "--situation", "all", "--lesson", "Be formal."]).await;
+    let teach = async |lesson: &'static str, is_awake: bool| {
+        world.model.script(move |call| match call.node.as_str() {
+            "reflect" => Reply::text(json!({"lesson": lesson})),
+            "remember" if is_awake => call.relating(|new, kept| {
+                if new.contains("formal") == kept.contains("formal") { "same" } else { "opposite" }
+            }),
+            _ => Reply::Usual,
+        });
+        world.json(&["write", SHORT]).await;
+        column(&world.json(&["memory", "list"]).await, "/lesson")
+    };
+    assert_eq!(
+        teach("Keep the tone chatty.", false).await,
+        ["Be formal.", "Keep the tone chatty."]
+    );
+    assert_eq!(teach("Write as to a friend.", true).await, ["Be formal."]);
+}
+
+#[tokio::test]
 async fn the_newer_lesson_prevails_and_an_editors_over_the_models() {
     let world = world().await;
     let _up = world.up(&[]).await;
@@ -157,10 +180,8 @@ async fn a_mistake_is_shown_as_one_and_its_lesson_earns_a_record() {
     world.model.at("reflect", |_| Reply::text(json!({"lesson": "Vary the length of sentences."})));
     world.json(&["write", SHORT]).await;
     let prompt = &world.model.calls_at("draft")[1].prompt;
-    assert_has(
-        prompt,
-        &format!("a mistake to avoid: {LESSON}\n  What was wrong then: The opening dawdles."),
-    );
+    assert_has(prompt, &format!("a mistake to avoid: {LESSON}"));
+    assert!(!prompt.contains("dawdles"), "what was found in one job stays out of the next");
 
     let mistakes = world.json(&["memory", "list", "--negative"]).await;
     assert_eq!(column(&mistakes, "/lesson"), [LESSON]);

@@ -72,15 +72,56 @@ async fn a_lower_bound_splits_no_paragraph_and_words_that_were_not_said_are_no_c
 }
 
 #[tokio::test]
-async fn a_comment_that_no_model_could_read_is_kept_as_written_and_read_later() {
+async fn a_comment_binds_nothing_until_a_model_has_read_it_and_then_reaches_a_revision() {
     let world = world().await;
     let _up = world.up(&[]).await;
     let job = world.json(&["write", SHORT]).await;
+    let (id, said) = (string(&job["id"]), ["Be calm.", "Leave the buyer out."]);
     world.model.script(|_| Reply::status(400, "no"));
-    let args = ["feedback", string(&job["id"]), "--comment", "No emoji. Add the Berlin store."];
-    assert_has(world.run(&args).await.exits(0).stdout, "as written");
-    assert_eq!(column(&world.json(&["memory", "list"]).await, "/check")[1..], ["", ""]);
+    let given = world.run(&["feedback", id, "--comment", &said.join(" ")]).await.exits(0);
+    assert_has(given.stderr, "the feedback is stored");
+    assert!(!world.json(&["memory", "list"]).await.to_string().contains("buyer"));
 
+    // The model misquotes the one-off.
+    reads(&world, json!([remark(said[0], "all"), remark("Leave the buyer unnamed.", "text")]));
+    world.json(&["feedback", id, "--rating", "3"]).await;
+    let shown = world.json(&["jobs", "show", id]).await;
+    assert_eq!(column(&shown["feedback"][0]["remarks"], "/scope"), ["all", "text"]);
+    world.json(&["revise", id, "Shorten the ending."]).await;
+    let prompt = world.model.calls_at("rewrite").pop().unwrap().prompt;
+    assert_eq!(said.map(|it| prompt.contains(it)), [true, false]);
+}
+
+#[tokio::test]
+async fn undoing_goes_back_along_a_chain_and_a_forgotten_comment_can_be_given_again() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    let job = world.json(&["write", SHORT]).await;
+    let id = string(&job["id"]);
+    let say = async |line: &str| {
+        let comment = format!("Sign off with “{line}”");
+        world.json(&["feedback", id, "--comment", &comment]).await["remarks"][0].take()
+    };
+    let forgotten = say("Bye").await;
+    world.json(&["memory", "forget", string(&forgotten["lesson_id"])]).await;
+    say("Bye").await;
+    let later = [say("Cheers").await, say("Ciao").await];
+    world.json(&["memory", "edit", string(&later[1]["lesson_id"]), "--scope", "all"]).await;
+    for remark in later {
+        world.json(&["feedback", id, "--undo", &remark["id"].to_string()]).await;
+    }
+    let live = world.json(&["memory", "list", "--like", "Sign off"]).await;
+    assert_eq!(column(&live, "/lesson"), ["Sign off with “Bye”"]);
+}
+
+#[tokio::test]
+async fn lessons_that_were_kept_as_written_are_read_later() {
+    let world = world().await;
+    let _up = world.up(&[]).await;
+    let unread =
+        |lesson| json!({"lesson": lesson, "scope": "*", "source": "comment", "unread": true});
+    let lessons = json!(["No emoji.", "Add the Berlin store."].map(unread));
+    world.file("saved/experiences.yaml", json!({"format": 1, "experiences": lessons}).to_string());
     world.model.script(|call| {
         let nature = |line: &str| if line.contains("Berlin") { "one_text" } else { "lasting" };
         let lines = call.tagged("notes").first().unwrap_or(&"").lines().zip(1..);
@@ -90,7 +131,7 @@ async fn a_comment_that_no_model_could_read_is_kept_as_written_and_read_later() 
             false => Reply::Usual,
         }
     });
-    world.json(&["memory", "consolidate"]).await;
+    world.json(&["memory", "import", "saved"]).await;
     until("the one-off to retire", async || {
         let live = world.json(&["memory", "list"]).await.to_string();
         (live.contains("No emoji.") && !live.contains("Berlin")).then_some(())
@@ -99,25 +140,28 @@ async fn a_comment_that_no_model_could_read_is_kept_as_written_and_read_later() 
 }
 
 #[tokio::test]
-async fn an_editor_is_told_of_a_figure_that_no_source_has_before_it_is_delivered() {
+async fn an_editor_is_told_of_what_the_sources_lack_or_deny_before_it_is_delivered() {
     let world = world().await;
     let _up = world.up(&[]).await;
     world.json(&["workspace", "set", "--folder", "on"]).await;
     world.file("notes.md", NOTES);
     world.model.script(|call| match call.node.as_str() {
         "evaluate" => call.scoring(|_| 40),
+        "verify" => call.ruling("Orders fell", "contradicted", "the source says that they grew"),
         _ => Reply::Usual,
     });
     let job = world.json(&["write", SHORT, "--source", "notes.md"]).await;
-    world.file("final.md", "Orders grew 12% in 2025. Prices fell 47%.");
+    world.file("final.md", "Orders fell 12% in 2025. Prices fell 47%.");
     let approve = ["feedback", string(&job["id"]), "--approve"];
     let held = world.run(&[&approve[..], &["--edited", "final.md", "--strict"]].concat()).await;
     assert_has(&held.stdout, "no source has 47%");
+    assert_has(&held.stdout, "the source says that they grew: Orders fell 12%");
+    assert_has(world.model.calls_at("verify").pop().unwrap().prompt, "grew 12%");
     assert!(held.code != Some(0) && !held.stdout.contains("no source has 12%"), "{held:?}");
     let published =
         || world.texts_in("home/articles").into_iter().find(|it| !it.contains("review"));
     assert_eq!(published(), None);
 
-    world.json(&approve).await;
+    world.json(&[&approve[..], &["--strict"]].concat()).await;
     until("the delivery", async || published()).await;
 }

@@ -26,7 +26,7 @@ async fn a_revision_changes_what_it_names_and_keeps_its_length_unless_told() {
         .model
         .at("rewrite", |call| replaced(call, "We ship", "See https://made.up, we no longer ship"));
     let revised = world.json(&["revise", id, "Say that we no longer ship to Canada"]).await;
-    assert_eq!(path(&revised), "rewrite verify evaluate format verify reflect remember");
+    assert_eq!(path(&revised), "recall rewrite verify evaluate format verify reflect remember");
     assert_eq!((string(&revised["status"]), string(&revised["revises"])), ("done", id));
     assert_eq!(
         string(&revised["text"]),

@@ -143,6 +143,14 @@ async fn a_trial_starts_by_itself_within_its_budget_and_a_winner_can_wait_for_a_
     assert_eq!(world.json(&["playbook", "approve", "1"]).await["status"], "promoted");
     world.run(&["playbook", "approve", "1"]).await.refuses("only one that has won");
     assert_eq!(world.json(&["playbook", "show"]).await["rules"][0]["text"], WISH);
+
+    for lesson in items(&world.json(&["memory", "list", "--like", "Thanks for reading"]).await) {
+        world.json(&["memory", "forget", string(&lesson["id"])]).await;
+    }
+    until("the rule to go with its lessons", async || {
+        items(&world.json(&["playbook", "show"]).await["rules"]).is_empty().then_some(())
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -206,7 +214,7 @@ async fn a_trial_survives_a_crash_and_two_workers_promote_it_once() {
 fn proposing(call: &Call) -> Reply {
     match call.node.as_str() {
         _ if call.asks_for("old") => call.answering(json!({
-            "reason": "Openings dawdle.", "evidence": [1], "kind": "prompt", "name": "part.craft", "old": "", "new": "Open on a scene.",
+            "reason": "Openings dawdle.", "evidence": [1], "kind": "prompt", "name": "draft", "old": "ready to publish.", "new": "ready to publish. Open on a scene.",
         })),
         "draft" | "rewrite" if call.prompt.contains("Open on a scene.") => call.writing("It is dawn."),
         "compare" => call.choosing("It is dawn."),
@@ -223,11 +231,17 @@ async fn a_model_proposes_a_prompt_that_wins_in_blind_pairs() {
     world.model.script(proposing);
     let jobs = world.write_all((0..16).map(brief)).await;
     teach(&world, &jobs[0], &["--comment", "Do not dawdle."]).await;
-    let trial = evolve_until(&world, "changes the prompt part.craft").await;
+    let trial = evolve_until(&world, "changes the prompt draft").await;
     assert_eq!((&trial["status"], &trial["tally"]["wins"]), (&json!("promoted"), &json!(10)));
     assert_has(&trial["reason"], "Openings dawdle.");
     assert_has(&trial["evidence"], "Do not dawdle.");
     assert_eq!(world.model.calls_at("compare").len(), 20);
+
+    world.json(&["feedback", string(&jobs[0]["id"]), "--undo", "1"]).await;
+    for listing in ["trials", "log"] {
+        let shown = world.json(&["playbook", listing]).await.to_string();
+        assert!(shown.contains("since forgotten") && !shown.contains("Do not dawdle."), "{shown}");
+    }
 }
 
 #[tokio::test]

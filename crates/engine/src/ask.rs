@@ -32,6 +32,7 @@ macro_rules! asks {
 asks! {
     Evaluator "score", 1800 s: ScoreDraft -> Score;
     Evaluator "judge_pair", 3600 s: JudgePair -> Preference;
+    Evaluator "check_edit", 120 s: CheckEdit -> Rulings;
     Router "read_brief", 900 s: ReadBrief -> JobState;
     Research "follow", 120 s: FollowSourceRequest -> NewsSource;
     Research "begin_round", 5 s: BeginRound -> Ping;

@@ -97,6 +97,12 @@ impl Limit {
     }
 }
 
+/// A word with a capital inside is itself only as it is spelt: "IT" is not "it".
+fn names(line: &str, phrase: &str) -> bool {
+    let is_spelt = text::words(phrase).any(|word| word.chars().skip(1).any(char::is_uppercase));
+    holds(line, phrase) && (!is_spelt || line.contains(phrase))
+}
+
 impl Check {
     /// A quotation of each place that breaks it. For something missing, that is where it belongs.
     pub fn breaches<'a>(&self, piece: &'a Piece, brief: &str) -> Vec<&'a str> {
@@ -115,12 +121,12 @@ impl Check {
             Self::AtMost(feature, most) => {
                 feature.found(piece).into_iter().skip(*most as usize).collect()
             }
-            Self::Avoid(phrase) => piece.lines().filter(|line| holds(line, phrase)).collect(),
+            Self::Avoid(phrase) => piece.lines().filter(|line| names(line, phrase)).collect(),
             Self::Swap { from, to } => {
                 // "Starriver Pro" holds "Starriver", and "iPhone" differs from "IPhone" in case alone.
                 let is_wrong = |line: &&str| match text::fold(from) == text::fold(to) {
                     true => line.contains(from),
-                    false => holds(line, from) && !(holds(to, from) && holds(line, to)),
+                    false => names(line, from) && !(holds(to, from) && holds(line, to)),
                 };
                 piece.lines().filter(is_wrong).collect()
             }
@@ -328,6 +334,7 @@ mod tests {
             With(ClosingQuestion),
             AtMost(Exclamation, 1),
             Avoid("user".into()),
+            swap("IT", "computing"),
             Mention("leeds".into()),
             Sentence(Limit(7, Words)),
             TitleAtLeast(Limit(6, Words)),

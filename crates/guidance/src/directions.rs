@@ -105,16 +105,19 @@ struct Settled<'a> {
 }
 
 impl Settled<'_> {
-    /// `None` if the checks give way.
-    fn admitted(&self, stored: &[proto::Check]) -> Option<Vec<Check>> {
+    /// `None` if the checks give way. Words in the piece's own language are kept for the writer to
+    /// weigh, even if their check is for another.
+    fn admitted(&self, words: &str, stored: &[proto::Check]) -> Option<Vec<Check>> {
         let mut own = checks(stored);
         own.retain(|check| check.suits(self.chinese));
-        let is_for_another_language = own.is_empty() && !stored.is_empty();
+        let is_for_another_language =
+            own.is_empty() && !stored.is_empty() && inkloop_text::is_chinese(words) != self.chinese;
         Some(own).filter(|own| !is_for_another_language && !Check::any_oppose(&self.held, own))
     }
 
     fn line(&mut self, line: &str) -> bool {
-        let Some(own) = self.admitted(self.rule_checks.get(line).map_or(&[], Vec::as_slice)) else {
+        let Some(own) = self.admitted(line, self.rule_checks.get(line).map_or(&[], Vec::as_slice))
+        else {
             return false;
         };
         self.expected.extend(own.iter().cloned().map(|check| Expected {
@@ -135,7 +138,7 @@ impl Settled<'_> {
     fn lessons(&mut self, lessons: Vec<&Recalled>) -> Vec<Recalled> {
         let (mut kept, first) = (Vec::new(), self.expected.len());
         for lesson in lessons {
-            let Some(own) = self.admitted(&lesson.checks) else { continue };
+            let Some(own) = self.admitted(&lesson.lesson, &lesson.checks) else { continue };
             let (is_binding, is_inferred) =
                 (Directions::is_binding(lesson), lesson.source == Source::Edit.name());
             self.expected.extend(own.into_iter().map(|check| Expected {
@@ -159,6 +162,10 @@ mod tests {
     use super::*;
 
     fn told(brief: &[Check], pinned: bool, editors: Check) -> Vec<String> {
+        told_in("lesson", brief, pinned, editors)
+    }
+
+    fn told_in(words: &str, brief: &[Check], pinned: bool, editors: Check) -> Vec<String> {
         let state = JobState {
             brief: Some(Brief { lang: "en".into(), ..Brief::default() }),
             route: Some(Route {
@@ -168,7 +175,7 @@ mod tests {
             ..JobState::default()
         };
         let lesson = Recalled {
-            lesson: "lesson".into(),
+            lesson: words.into(),
             checks: vec![editors.stored()],
             by_editor: true,
             tier: "constraint".into(),
@@ -187,6 +194,12 @@ mod tests {
         assert_eq!(told(&[], false, emoji()), ["lesson"]);
         assert_eq!(told(&[], true, emoji()), ["rule"]);
         assert_eq!(told(&[emoji()], true, Check::With(Feature::List)), ["lesson"]);
-        assert_eq!(told(&[], true, Check::EndsWith("再见".into())), ["rule"]);
+    }
+
+    #[test]
+    fn a_sign_off_in_another_script_reaches_only_the_pieces_in_its_lessons_language() {
+        let told = |words| told_in(words, &[], true, Check::EndsWith("再见".into()));
+        assert_eq!(told("以“再见”结尾。"), ["rule"]);
+        assert_eq!(told("Always sign off with 再见."), ["rule", "Always sign off with 再见."]);
     }
 }

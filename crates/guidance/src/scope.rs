@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use inkloop_brief as brief;
-use inkloop_proto::Lesson;
+use inkloop_proto::{Lesson, names::Source};
 use inkloop_text as text;
 
 /// The scope of a lesson for every job.
@@ -29,6 +29,10 @@ pub fn kind(genre: &str, channel: &str) -> String {
 
 pub fn genre(kind: &str) -> &str {
     kind.split('/').next().unwrap_or(kind)
+}
+
+fn channel(kind: &str) -> Option<&str> {
+    Some(kind.split_once('/')?.1)
 }
 
 /// The values that name every job, so that saying so takes no model.
@@ -61,7 +65,7 @@ pub fn is_widespread<'a>(scopes: impl IntoIterator<Item = &'a str>) -> bool {
 pub enum Fit {
     /// It was stated for this kind of job.
     Stated,
-    /// It was stated for several others.
+    /// It was stated for several others, or an edit showed it on the same channel.
     Likely,
 }
 
@@ -70,7 +74,14 @@ pub fn holding<'a>(preferences: &[&'a Lesson], kind: &str) -> Vec<(&'a Lesson, F
     let mut scopes = HashMap::<_, Vec<_>>::new();
     preferences.iter().for_each(|it| scopes.entry(it.group).or_default().push(&*it.scope));
     let stated = preferences.iter().filter(|it| covers(&it.scope, kind));
-    let likely = preferences.iter().filter(|it| is_widespread(scopes[&it.group].iter().copied()));
+    // The reach of an edit's lesson is a guess, and one publication mixes genres.
+    let is_its_channels = |it: &Lesson| {
+        it.source == Source::Edit.name()
+            && channel(&it.scope).is_some_and(|its| Some(its) == channel(kind))
+    };
+    let likely = preferences
+        .iter()
+        .filter(|it| is_its_channels(it) || is_widespread(scopes[&it.group].iter().copied()));
     let mut held: Vec<(&Lesson, Fit)> = Vec::new();
     for (lesson, fit) in
         stated.map(|it| (*it, Fit::Stated)).chain(likely.map(|it| (*it, Fit::Likely)))
@@ -108,6 +119,19 @@ mod tests {
         assert_eq!(held("poem/blog"), [(1, Fit::Stated)]);
         assert_eq!(held("story"), [(2, Fit::Likely)]);
         assert_eq!(held("news/wechat"), [(2, Fit::Stated), (4, Fit::Stated)]);
+    }
+
+    #[test]
+    fn what_an_edit_showed_is_likely_for_its_whole_channel_and_what_was_said_is_not() {
+        let fit = |source: Source, scope: &str, kind| {
+            let lesson =
+                Lesson { scope: scope.into(), source: source.to_string(), ..Lesson::default() };
+            holding(&[&lesson], kind).pop().map(|(_, fit)| fit)
+        };
+        assert_eq!(fit(Source::Edit, "notice/blog", "news/blog"), Some(Fit::Likely));
+        assert_eq!(fit(Source::Edit, "notice/blog", "news/wechat"), None);
+        assert_eq!(fit(Source::Edit, "notice", "news"), None);
+        assert_eq!(fit(Source::Comment, "notice/blog", "news/blog"), None);
     }
 
     #[test]

@@ -32,7 +32,8 @@ pub struct Stale(pub u32);
 
 impl Store {
     /// Gives the job's version after it, and delivers its verdict. `own` is the job's own article.
-    /// The text as it stands is no edit, and the same feedback twice in a row counts once.
+    /// The text as it stands is no edit, and the same feedback twice in a row counts once, unless
+    /// its comment taught nothing that is still there.
     pub async fn record_feedback(
         &self,
         given: &Given,
@@ -64,7 +65,8 @@ impl Store {
              SELECT $1, $2, $3, $4, $5, $6, $7::jsonb, $8, $9, $10, $11, j.run, $12::jsonb, $13, CASE WHEN $14 THEN '{}'::bigint[] END FROM jobs j
              WHERE j.id = $2 AND ($6 <> '' OR ($3 IS NOT NULL OR $4 IS NOT NULL OR $5 <> '' OR $7::jsonb <> '{}') AND NOT EXISTS (
                  SELECT FROM feedback WHERE id = (SELECT max(id) FROM feedback WHERE workspace = $1) AND job_id = $2
-                     AND (run, rating, approved, comment, metrics, is_revision) IS NOT DISTINCT FROM (j.run, $3, $4, $5, $7::jsonb, $8)))
+                     AND (run, rating, approved, comment, metrics, is_revision) IS NOT DISTINCT FROM (j.run, $3, $4, $5, $7::jsonb, $8)
+                     AND ($5 = '' OR $8 OR lessons IS NULL OR edit_is_unread OR EXISTS (SELECT FROM remarks WHERE remarks.feedback = feedback.id))))
              RETURNING edited <> '' OR approved IS NOT NULL OR is_revision",
         )
         .bind(&request.workspace)
@@ -103,7 +105,7 @@ impl Store {
     /// Oldest first, with the lessons that have not been forgotten.
     pub async fn feedback(&self, job: &str) -> Result<Vec<Feedback>> {
         let query = sqlx::query(
-            r#"SELECT rating, approved, comment, edited <> '' AS edited, metrics::text, suggestion, lessons IS NOT NULL AS learned,
+            r#"SELECT rating, approved, comment, edited <> '' AS edited, metrics::text, suggestion, lessons IS NOT NULL AND NOT edit_is_unread AS learned,
                       ARRAY(SELECT lesson FROM experiences WHERE id = ANY(f.lessons) ORDER BY array_position(f.lessons, id)) AS taught,
                       (SELECT jsonb_agg(body || jsonb_build_object('id', id) ORDER BY id) FROM remarks WHERE feedback = f.id)::text AS remarks, doubts::text,
                       to_char(created_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') AS at
@@ -129,8 +131,8 @@ impl Store {
         Ok(query.bind(job).try_map(read).fetch_all(&self.pool).await?)
     }
 
-    /// The oldest that has not been learned from, with its id; or else, if asked, the oldest whose
-    /// edit is unread.
+    /// The oldest that has not been learned from, with its id. If asked, also one whose edit or
+    /// comment the model failed to read.
     pub async fn unlearned_feedback(
         &self,
         workspace: &str,
@@ -138,7 +140,7 @@ impl Store {
     ) -> Result<Option<(i64, Given)>> {
         let query = sqlx::query(
             "SELECT *, metrics::text AS figures FROM feedback WHERE workspace = $1 AND (lessons IS NULL OR $2 AND edit_is_unread)
-             ORDER BY edit_is_unread, id LIMIT 1",
+             ORDER BY id LIMIT 1",
         );
         let read = |row: PgRow| {
             let request = GiveFeedbackRequest {
@@ -158,7 +160,8 @@ impl Store {
         Ok(query.bind(workspace).bind(or_unread).try_map(read).fetch_optional(&self.pool).await?)
     }
 
-    /// Of the model that judged the latest edit or vote.
+    /// Of the model that judged the latest edit or vote. Where editors mostly add, a coin beats
+    /// “shorter wins”, so the judge must beat both.
     pub async fn judge_record(&self, workspace: &str) -> Result<Option<JudgeRecord>> {
         let query = sqlx::query_as(
             "SELECT model, count(*), (avg(judged + 1) / 2)::float8, (avg(shorter + 1) / 2)::float8 FROM (
@@ -167,7 +170,7 @@ impl Store {
                  ORDER BY judged_at DESC LIMIT $2) AS latest GROUP BY model",
         );
         let record = |(model, edits, agreement, shorter_wins): (_, i64, f64, f64)| JudgeRecord {
-            trusted: edits < FEWEST_EDITS || agreement > shorter_wins,
+            trusted: edits < FEWEST_EDITS || agreement > shorter_wins.max(0.5),
             edits: edits as u32,
             model,
             agreement,

@@ -53,7 +53,8 @@ pub(crate) struct Lessons {
 }
 
 impl Query for Lessons {
-    /// With their ids, texts, sources and checks alone.
+    /// With their ids, texts, sources and checks alone. A problem comes only if an editor typed it,
+    /// since one that was found in a job can name what that job was to keep private.
     type Answer = Vec<Recalled>;
 
     fn job(&self) -> &str {
@@ -63,7 +64,7 @@ impl Query for Lessons {
     async fn run(pool: &Pool, asked: &[Self]) -> Result<Vec<Self::Answer>> {
         let ids: BTreeSet<_> = asked.iter().flat_map(|it| &it.ids).copied().collect();
         let query = sqlx::query_as(
-            "SELECT workspace, id, lesson, CASE WHEN problem_is_private THEN '' ELSE problem END, source, checks::text
+            "SELECT workspace, id, lesson, CASE WHEN author = 'editor' AND job_id IS NULL AND topic = '' THEN problem ELSE '' END, source, checks::text
              FROM unnest((SELECT $1::bigint[])) AS wanted,
                   LATERAL (SELECT * FROM experiences WHERE id = wanted LIMIT 1) AS found",
         );

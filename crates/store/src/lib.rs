@@ -93,6 +93,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("outlines", include_str!("../migrations/0018_outlines.sql")),
     ("history", include_str!("../migrations/0019_history.sql")),
     ("votes", include_str!("../migrations/0020_votes.sql")),
+    ("guide_notes", include_str!("../migrations/0021_guide_notes.sql")),
 ];
 
 /// By workspace and version: as stored, or as jobs run it, small or not.

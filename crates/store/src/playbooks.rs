@@ -78,6 +78,21 @@ pub async fn append(
     Ok(current.version + 1)
 }
 
+/// Takes lessons that were erased or superseded from the promoted versions that they led to, and
+/// gives those versions.
+pub async fn strike_withdrawn_lessons(
+    connection: &mut Connection,
+    workspace: &str,
+) -> Result<Vec<u32>> {
+    let strike = sqlx::query_scalar(
+        "WITH standing AS (SELECT version, ARRAY(SELECT id FROM experiences WHERE id = ANY(lessons) AND status <> 'superseded') AS ids
+                           FROM playbooks WHERE workspace = $1 AND origin = 'trial' AND status <> 'rolled_back')
+         UPDATE playbooks p SET lessons = ids FROM standing s WHERE workspace = $1 AND p.version = s.version AND NOT lessons <@ ids RETURNING p.version",
+    );
+    let versions: Vec<i32> = strike.bind(workspace).fetch_all(connection).await?;
+    Ok(versions.into_iter().map(i32::cast_unsigned).collect())
+}
+
 /// Ends a version's probation. False if it was over already.
 pub async fn keep(
     executor: impl sqlx::PgExecutor<'_>,

@@ -10,9 +10,9 @@ mod nodes;
 mod originality;
 mod score;
 
-use inkloop_engine::{BusError, Handler, Refusal, Runtime, Step};
+use inkloop_engine::{Ask, BusError, Handler, Refusal, Runtime, Step};
 use inkloop_flow::{Event, Failure, Node};
-use inkloop_proto::{Finding, JudgePair, ScoreDraft, names::Service};
+use inkloop_proto::{CheckEdit, Finding, JudgePair, ScoreDraft, names::Service};
 use inkloop_text as text;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -21,20 +21,29 @@ pub use any_text::score_by_rules;
 pub struct Evaluator;
 
 impl Evaluator {
-    /// Scores texts and judges pairs that are no job's, until the handles are dropped.
-    pub async fn answer_asks(runtime: &Runtime) -> Result<[AbortOnDropHandle<()>; 2], BusError> {
-        let own = runtime.clone();
-        let score = move |request: ScoreDraft| {
-            let scoring = any_text::score(own.clone(), request);
-            async move { scoring.await.map_err(|failure| Refusal::Failed(failure.message)) }
-        };
-        let own = runtime.clone();
-        let judge = move |request: JudgePair| {
-            let judging = nodes::compare::on_request(own.clone(), request);
-            async move { judging.await.map_err(|failure| Refusal::Failed(failure.message)) }
-        };
-        Ok([runtime.bus.answer(score).await?, runtime.bus.answer(judge).await?])
+    /// Scores texts, judges pairs and checks edits outside any graph, until the handles are dropped.
+    pub async fn answer_asks(runtime: &Runtime) -> Result<[AbortOnDropHandle<()>; 3], BusError> {
+        Ok([
+            answer::<ScoreDraft, _>(runtime, any_text::score).await?,
+            answer::<JudgePair, _>(runtime, nodes::compare::on_request).await?,
+            answer::<CheckEdit, _>(runtime, nodes::verify::edit::check).await?,
+        ])
     }
+}
+
+async fn answer<A: Ask, F>(
+    runtime: &Runtime,
+    work: fn(Runtime, A) -> F,
+) -> Result<AbortOnDropHandle<()>, BusError>
+where
+    F: Future<Output = Result<A::Reply, Failure>> + Send + 'static,
+{
+    let own = runtime.clone();
+    let handle = move |request| {
+        let working = work(own.clone(), request);
+        async move { working.await.map_err(|failure| Refusal::Failed(failure.message)) }
+    };
+    runtime.bus.answer(handle).await
 }
 
 #[async_trait::async_trait]

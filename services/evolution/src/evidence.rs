@@ -13,13 +13,17 @@ fn lesson_in(line: &str) -> Option<(i64, &str)> {
     Some((id.parse().ok()?, rest))
 }
 
+pub fn lessons_in(evidence: &[impl AsRef<str>]) -> Vec<i64> {
+    evidence.iter().filter_map(|line| Some(lesson_in(line.as_ref())?.0)).collect()
+}
+
 impl Evolution {
     pub(crate) async fn name_lessons(
         &self,
         workspace: &str,
         lines: Vec<&mut String>,
     ) -> Result<()> {
-        let ids: Vec<_> = lines.iter().filter_map(|line| Some(lesson_in(line)?.0)).collect();
+        let ids = lessons_in(&lines);
         let query = sqlx::query_as(
             "SELECT id, lesson FROM experiences WHERE workspace = $1 AND id = ANY($2)",
         );

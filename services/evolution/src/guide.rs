@@ -161,6 +161,7 @@ impl Evolution {
                 entries.len()
             )));
         }
+        entries.sort_by_key(|it| !it.only_for.trim().is_empty());
         let (facts, rules): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(|it| it.about == About::Fact);
         let experience = |entry: &Entry| Experience {
@@ -179,9 +180,11 @@ impl Evolution {
             workspace: workspace.clone(),
             experiences: rules.iter().map(experience).collect(),
             notes: facts.iter().map(|it| it.advice.clone()).collect(),
+            guide: name.clone(),
             ..proto::Teach::default()
         };
         let taught = self.bus().ask(&teach).await?;
+        let keep_notes = taught.notes.iter().flat_map(|it| it.notes.clone()).collect();
         for (entry, kept) in rules.iter().zip(taught.lessons).chain(facts.iter().zip(taught.notes))
         {
             let start = text::one_line(&entry.advice, 60);
@@ -196,7 +199,8 @@ impl Evolution {
             }
         }
         let keep = guide.lessons.iter().filter_map(|it| it.id.parse().ok()).collect();
-        let mut gone = self.bus().ask(&proto::PruneGuide { workspace, name, keep }).await?.dropped;
+        let mut gone =
+            self.bus().ask(&proto::PruneGuide { workspace, name, keep, keep_notes }).await?.dropped;
         gone.retain(|it| !guide.dropped.contains(it));
         guide.dropped.extend(gone);
         Ok(guide)

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use inkloop_flow::playbook::Document;
 use inkloop_guidance::{Check, RuleChecks, checks, scope};
 use inkloop_proto::{Lesson, ListEvidence, Usage, names::Intent};
 use inkloop_text as text;
@@ -25,6 +26,25 @@ pub struct Outcome {
     pub faults: Vec<String>,
     pub signals: Vec<String>,
     pub usage: Usage,
+}
+
+impl Outcome {
+    /// Whether a change could alter how this job is written. On any other job, a pair is a coin toss
+    /// that hides what the change does.
+    pub fn is_touched(&self, current: &Document, changed: &Document) -> bool {
+        let as_met = |document: &Document| {
+            let mut met = document.clone();
+            met.skills.retain(|name, skill| match skill.kind.is_empty() {
+                // Nobody knows yet which briefs would be given a new skill of the team's own.
+                true => *name == self.skill || !current.skills.contains_key(name),
+                false => *name == self.skill || scope::covers(&skill.kind, &self.kind),
+            });
+            let vertices = met.graphs.values_mut().flat_map(|graph| graph.nodes.values_mut());
+            vertices.for_each(|vertex| vertex.skip_for.retain(|kind| *kind == self.kind));
+            met
+        };
+        as_met(current) != as_met(changed)
+    }
 }
 
 #[derive(Default)]
@@ -53,7 +73,7 @@ impl History {
         let derived = self.outcomes.iter().filter(|outcome| ground.derived.contains(&outcome.job));
         let mut used: HashSet<_> = derived.map(|outcome| &outcome.brief_hash).collect();
         let suits = |outcome: &&Outcome| {
-            (ground.kind.is_empty() || ground.kind == outcome.kind)
+            (ground.kind.is_empty() || scope::covers(&ground.kind, &outcome.kind))
                 && match ground.intent.as_str() {
                     "" => outcome.intent.parse().is_ok_and(Intent::is_published),
                     intent => intent == outcome.intent,
@@ -130,5 +150,35 @@ impl Evolution {
         let rule_checks =
             self.store().rule_checks(workspace, &playbook.document().standing_lines()).await?;
         Ok(History { outcomes, lessons, rule_checks })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use inkloop_flow::playbook::{Rule, Skill};
+
+    use super::*;
+
+    #[test]
+    fn a_skill_touches_only_the_jobs_that_would_be_given_it() {
+        inkloop_flow::playbook::install_prompts(inkloop_playbooks::PROMPTS);
+        let with = |kind: &str, body: &str| {
+            let (mut document, description) = (Document::shipped().clone(), String::new());
+            let skill = Skill { description, body: body.into(), kind: kind.into(), pinned: false };
+            document.skills.insert("own".into(), skill);
+            document
+        };
+        let touched = |current: &Document, changed: &Document| {
+            [("news/wechat", ""), ("poem", "own"), ("poem", "")].map(|(kind, skill)| {
+                let job = Outcome { kind: kind.into(), skill: skill.into(), ..Outcome::default() };
+                job.is_touched(current, changed)
+            })
+        };
+        let (plain, mut ruled) = (Document::shipped(), with("", "a"));
+        ruled.rules.push(Rule { text: "Be calm.".into(), pinned: false });
+        assert_eq!(touched(plain, &with("news", "a")), [true, true, false]);
+        assert_eq!(touched(&with("", "a"), &with("", "b")), [false, true, false]);
+        assert_eq!(touched(plain, &with("", "a")), [true; 3]);
+        assert_eq!(touched(&with("", "a"), &ruled), [true; 3]);
     }
 }

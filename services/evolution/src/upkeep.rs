@@ -12,7 +12,7 @@ const INTERVAL: Duration = Duration::from_secs(1);
 /// A trial starts by itself once no job has ended for this long, or once it has waited the longer time.
 const QUIET_SECONDS: f64 = 10.0;
 const PATIENCE: Duration = Duration::from_secs(600);
-/// After a model has failed to read rules or an edit.
+/// After a model has failed to read rules or feedback.
 const READING_PAUSE: Duration = Duration::from_secs(60);
 
 /// A workspace's newest evidence when each chore was last done.
@@ -72,6 +72,8 @@ impl Evolution {
                     EXISTS (SELECT FROM feedback WHERE workspace = name AND lessons IS NULL) AS unlearned,
                     EXISTS (SELECT FROM feedback WHERE workspace = name AND edit_is_unread) AS unread,
                     EXISTS (SELECT FROM playbooks WHERE workspace = name AND origin = 'rollback' AND lessons <> '{}') AS unretired,
+                    EXISTS (SELECT FROM playbooks p, unnest(lessons) AS behind WHERE p.workspace = name AND origin = 'trial' AND p.status <> 'rolled_back'
+                                AND NOT EXISTS (SELECT FROM experiences WHERE id = behind AND status <> 'superseded')) AS has_withdrawn,
                     EXISTS (SELECT FROM playbooks WHERE workspace = name AND status = 'watched') AS is_watched,
                     EXISTS (SELECT FROM trials t JOIN pairs ON trial = t.id WHERE t.workspace = name AND status = 'watching' AND merits IS NULL) AS has_shadows,
                     EXISTS (SELECT FROM ballots WHERE workspace = name AND pair IS NOT NULL AND heeded < changes) AS has_votes,
@@ -92,6 +94,9 @@ impl Evolution {
         }
         if row.try_get("unretired")? {
             self.retire_lessons(workspace).await?;
+        }
+        if row.try_get("has_withdrawn")? {
+            self.drop_withdrawn(workspace).await?;
         }
         if row.try_get("has_votes")? && self.bus().is_up(Service::Memory).await {
             self.heed_votes(workspace).await?;

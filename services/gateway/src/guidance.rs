@@ -51,7 +51,7 @@ impl Gateway {
     pub(crate) async fn drop_guide(&self, request: proto::RemoveGuideRequest) -> Result<Guide> {
         let (workspace, name) =
             (self.workspace(&request.workspace).await?.name, uploads::name(&request.name)?);
-        let prune = proto::PruneGuide { workspace, name: name.clone(), keep: Vec::new() };
+        let prune = proto::PruneGuide { workspace, name: name.clone(), ..Default::default() };
         let guide = self.bus.ask(&prune).await.or_status()?;
         match guide.dropped.is_empty() {
             true => Err(Status::not_found(format!(

@@ -83,7 +83,8 @@ fn request(news: &[&Question], subject: Subject) -> (Prompt, Form<BTreeMap<Strin
     let (names, tokens): (Vec<_>, _) =
         (properties.keys().cloned().collect(), 100 + 20 * properties.len());
     let schema = json!({"type": "object", "properties": properties, "required": names});
-    let values =
-        json!({"news": news, "are_notes": subject == Subject::Notes, "asks_worth": asks_worth});
+    // An editor's lesson can take the kept one's place, which must lose nothing by that.
+    let is_mutual = subject == Subject::Lessons;
+    let values = json!({"news": news, "are_notes": subject == Subject::Notes, "asks_worth": asks_worth, "is_mutual": is_mutual});
     (Prompt::new("relate", values), Form::with_schema(schema, tokens as u32))
 }

@@ -5,10 +5,15 @@ use inkloop_evolution::statistics::{Pair, Verdict, does_harm, judge};
 
 const RUNS: u64 = 1000;
 
-/// `share` is of the decided pairs that the candidate wins.
-fn pair(random: &mut fastrand::Rng, share: f64) -> Pair {
-    let outcome = if random.u8(..5) == 0 { 0 } else { 2 * i8::from(random.f64() < share) - 1 };
-    Pair { outcome, ..Pair::default() }
+/// How often a text fails a gate, whichever version wrote it.
+const GATE_FAILURES: [f64; 2] = [0.0, 0.1];
+
+/// `share` is of the pairs that the judge decides, which the candidate wins. A gate outranks it.
+fn pair(random: &mut fastrand::Rng, share: f64, gates: f64) -> Pair {
+    let judged = if random.u8(..5) == 0 { 0 } else { 2 * i8::from(random.f64() < share) - 1 };
+    let [failed, fails] = [(); 2].map(|()| i8::from(random.f64() < gates));
+    let outcome = if failed == fails { judged } else { failed - fails };
+    Pair { outcome, more_failed_gates: (fails - failed).into(), ..Pair::default() }
 }
 
 fn is_promoted(pairs: &[Pair]) -> Option<bool> {
@@ -19,14 +24,14 @@ fn is_promoted(pairs: &[Pair]) -> Option<bool> {
 }
 
 /// How often the test says yes, in percent, and after how many pairs it ends on average.
-fn measure(share: f64, test: fn(&[Pair]) -> Option<bool>) -> (f64, f64) {
+fn measure(share: f64, gates: f64, test: fn(&[Pair]) -> Option<bool>) -> (f64, f64) {
     let (mut yes, mut count) = (0, 0);
     for seed in 0..RUNS {
         let (random, mut pairs) = (&mut fastrand::Rng::with_seed(seed), Vec::new());
         let answer = loop {
             match test(&pairs) {
                 Some(answer) => break answer,
-                None => pairs.push(pair(random, share)),
+                None => pairs.push(pair(random, share, gates)),
             }
         };
         (yes, count) = (yes + u32::from(answer), count + pairs.len());
@@ -35,12 +40,17 @@ fn measure(share: f64, test: fn(&[Pair]) -> Option<bool>) -> (f64, f64) {
 }
 
 fn main() {
-    for share in [0.3, 0.5, 0.6, 0.7, 0.8, 0.9] {
-        let (promoted, pairs) = measure(share, is_promoted);
-        println!("a change that wins {share}: promoted {promoted:.1}%, after {pairs:.0} pairs");
-    }
-    for share in [0.6, 0.5, 0.4, 0.35, 0.31, 0.2] {
-        let (undone, pairs) = measure(1.0 - share, does_harm);
-        println!("a change that wins {share}: rolled back {undone:.1}%, after {pairs:.0} pairs");
+    for gates in GATE_FAILURES {
+        println!("with {gates} of texts failing a gate");
+        for share in [0.3, 0.5, 0.6, 0.7, 0.8, 0.9] {
+            let (promoted, pairs) = measure(share, gates, is_promoted);
+            println!("a change that wins {share}: promoted {promoted:.1}%, after {pairs:.0} pairs");
+        }
+        for share in [0.6, 0.5, 0.4, 0.35, 0.31, 0.2] {
+            let (undone, pairs) = measure(1.0 - share, gates, does_harm);
+            println!(
+                "a change that wins {share}: rolled back {undone:.1}%, after {pairs:.0} pairs"
+            );
+        }
     }
 }

@@ -26,7 +26,7 @@ pub struct Feedback {
     /// A readership figure, such as read_through=62% (repeatable)
     #[arg(long, group = "said", value_name = "NAME=VALUE", value_parser = metric)]
     pub metric: Vec<(String, f64)>,
-    /// Withhold the approval, and exit 3, if the edit brings a figure that no source has
+    /// Withhold the approval, and exit 3, if the edit brings a claim that the sources do not bear out
     #[arg(long, requires = "approve")]
     pub strict: bool,
     /// Make remark N hold for this text, this kind of job or all, as in 4=all (repeatable)

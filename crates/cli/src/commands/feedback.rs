@@ -36,7 +36,7 @@ pub async fn give(request: GiveFeedbackRequest, session: &Session<'_>, json: boo
     let feedback = session.evolution().give_feedback(request).await?.into_inner();
     if !feedback.learned {
         output::warn(
-            "the evolution or memory service is down; the feedback is stored, and is learned from when that is back",
+            "the model or a service is down or slow; the feedback is stored, and `inkloop jobs show` has what it taught once that is back",
         );
     }
     if json {

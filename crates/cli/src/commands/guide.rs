@@ -43,9 +43,11 @@ pub async fn run(command: Guide, session: &Session<'_>, json: bool) -> Result {
         }
         Guide::List => {
             let mut counts = BTreeMap::<_, usize>::new();
-            let all = memory::experiences(session, Default::default()).await?;
+            let request = proto::ListExperiencesRequest { all: true, ..Default::default() };
+            let all = memory::experiences(session, request).await?;
             all.into_iter()
-                .filter(|it| !it.guide.is_empty())
+                // A rule that another owner gave first is a merged record.
+                .filter(|it| !it.guide.is_empty() && ["live", "merged"].contains(&&*it.status))
                 .for_each(|it| *counts.entry(it.guide).or_default() += 1);
             let guides = Vec::from_iter(
                 counts.iter().map(|(name, count)| json!({"name": name, "lessons": count})),
@@ -69,7 +71,7 @@ pub async fn run(command: Guide, session: &Session<'_>, json: bool) -> Result {
             output::either(
                 json,
                 &guide.dropped,
-                format_args!("erased {} lessons", guide.dropped.len()),
+                format_args!("erased {} lessons and notes", guide.dropped.len()),
             );
         }
         Guide::Show { brief: text, channel } => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use inkloop_text::{self as text, fingerprint};
 
-use super::{Document, Rule};
+use super::{Document, Rule, patch::patched};
 
 /// One thing that a version changes.
 #[derive(Debug, PartialEq)]
@@ -51,6 +51,30 @@ impl Document {
             rules,
             graphs,
         }
+    }
+
+    /// Like `carrying`, but a prompt or skill that has changed here too takes the change line by
+    /// line, if those lines are still there.
+    pub fn merging(&self, from: &Self, to: &Self) -> Self {
+        let mut merged = self.carrying(from, to);
+        let mend = |here: &mut String, old: &str, new: &str| {
+            if here != new
+                && let Some(text) = patched(here, old, new)
+            {
+                *here = text;
+            }
+        };
+        for (name, old, new) in changed(&from.prompts, &to.prompts) {
+            if let (Some(here), Some(old), Some(new)) = (merged.prompts.get_mut(name), old, new) {
+                mend(here, old, new);
+            }
+        }
+        for (name, old, new) in changed(&from.skills, &to.skills) {
+            if let (Some(here), Some(old), Some(new)) = (merged.skills.get_mut(name), old, new) {
+                mend(&mut here.body, &old.body, &new.body);
+            }
+        }
+        merged
     }
 
     pub fn rule(&self, text: &str) -> Option<&Rule> {
@@ -192,6 +216,14 @@ mod tests {
         assert_eq!(after.carrying(&after, &before), before);
         let keys: Vec<_> = now.differences(&undone).into_iter().map(|it| it.key).collect();
         assert_eq!(keys, ["+rule a", "-rule b"]);
+    }
+
+    #[test]
+    fn a_line_of_a_prompt_is_undone_after_a_later_change_to_that_prompt() {
+        let [before, after, now, undone] =
+            ["Plan.\n", "Plan.\nBoast.\n", "Plan well.\nBoast.\n", "Plan well.\n"]
+                .map(|text| with(&[], Some(("plan", text))));
+        assert_eq!(now.merging(&after, &before), undone);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod change;
 mod guard;
 mod limits;
+mod patch;
 mod shipped;
 mod skill;
 mod upgrade;

@@ -1,6 +1,7 @@
 //! How an editor's comment, or a revision's instruction, is understood. None of it is passed over.
 
 use inkloop_engine::Step;
+use inkloop_flow::Cause;
 use inkloop_guidance::{checks_in, holds};
 use inkloop_prompting::{Asking, Prompt};
 use inkloop_proto::{
@@ -12,33 +13,37 @@ use serde_json::json;
 
 use super::reading::Reading;
 
+/// `None` while the model is down: a one-off that was kept as written meanwhile would bind.
 pub async fn read(
     reader: Option<Step>,
     comment: &str,
     kind: &str,
     is_revision: bool,
-) -> Vec<Remark> {
+) -> Option<Vec<Remark>> {
+    let Some(mut step) = reader else {
+        let usual = if is_revision { Reach::Similar } else { Reach::Kind };
+        return Some(verified(comment, Vec::new(), usual, true));
+    };
     let values = json!({"comment": comment, "kind": kind, "is_revision": is_revision});
-    let mut reading = None;
-    if let Some(mut step) = reader {
-        let answer =
-            step.answer(Role::Reflect, Prompt::new("comment", values), Reading::form()).await;
-        reading = answer
-            .inspect_err(|it| tracing::warn!(error = it.message, "a comment is kept as written"))
-            .ok();
+    match step.answer(Role::Reflect, Prompt::new("comment", values), Reading::form()).await {
+        Ok(reading) => {
+            Some(verified(comment, reading.remarks(Source::Comment).collect(), Reach::Text, false))
+        }
+        // It is up, and would make no more of it another time.
+        Err(failure) if failure.cause == Cause::Malformed => {
+            Some(verified(comment, Vec::new(), Reach::Text, true))
+        }
+        Err(failure) => {
+            tracing::warn!(error = failure.message, "a comment is read later");
+            None
+        }
     }
-    let is_unread = reading.is_none();
-    let remarks = reading.into_iter().flat_map(|it| it.remarks(Source::Comment));
-    let usual = if is_revision { Reach::Similar } else { Reach::Kind };
-    verified(comment, remarks.collect(), usual, is_unread)
 }
 
-/// A remark must quote the comment. What none quotes is listed as written: for this text if the
-/// model understood the rest, and otherwise with the usual scope.
-fn verified(comment: &str, mut remarks: Vec<Remark>, usual: Reach, unread: bool) -> Vec<Remark> {
+/// A remark must quote the comment. What none quotes is listed as written, with this scope.
+fn verified(comment: &str, mut remarks: Vec<Remark>, scope: Reach, unread: bool) -> Vec<Remark> {
     remarks.retain(|it| !it.said.is_empty() && holds(comment, &it.said));
     remarks.iter_mut().for_each(|it| it.checks = checks_in(comment, &it.checks));
-    let scope = if remarks.is_empty() { usual } else { Reach::Text };
     let lines = comment.lines().map(|line| line.trim_start_matches(['-', '*', '•', ' ']));
     let sentences =
         lines.flat_map(|line| text::sentences(line).into_iter().map(|at| line[at].trim()));
@@ -84,7 +89,7 @@ mod tests {
             let all = verified(
                 "Thanks! 语气再克制一些。\n- No emoji, ever.",
                 remarks,
-                Reach::Kind,
+                Reach::Text,
                 false,
             );
             all.into_iter().map(|it| format!("{} {}", it.scope, it.said)).collect::<Vec<_>>()
@@ -95,7 +100,7 @@ mod tests {
         );
         assert_eq!(
             understood(&[]),
-            ["kind Thanks!", "kind 语气再克制一些。", "kind No emoji, ever."]
+            ["text Thanks!", "text 语气再克制一些。", "text No emoji, ever."]
         );
     }
 }

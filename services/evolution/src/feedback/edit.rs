@@ -148,7 +148,12 @@ mod tests {
         let read = |check: Check| {
             let remark =
                 Remark { scope: "kind".into(), checks: vec![check.stored()], ..Remark::default() };
-            let remark = verified(remark, &pieces, "", &Screen::new(&Evidence::default()));
+            let remark = verified(
+                remark,
+                &pieces,
+                "",
+                &Screen::new(&Evidence::default(), &Default::default()),
+            );
             (remark.scope, remark.checks.len())
         };
         assert_eq!(read(Check::Avoid("users".into())), ("kind".into(), 1));

@@ -23,10 +23,10 @@ impl Evolution {
         &self,
         request: proto::LearnFromFeedback,
     ) -> Result<proto::Ping> {
-        self.learn(&request.workspace, false).await.map(|_| proto::Ping {})
+        self.learn(&request.workspace, true).await.map(|_| proto::Ping {})
     }
 
-    /// With `or_unread`, also from edits that came while the model was down. False if it still is.
+    /// With `or_unread`, also from what came while the model was down. False if it still is.
     pub(crate) async fn learn(&self, workspace: &str, or_unread: bool) -> Result<bool> {
         let mut is_model_up = true;
         loop {
@@ -44,7 +44,7 @@ impl Evolution {
         }
     }
 
-    /// Gives whether its edit has been read, and the lesson that a well-liked piece became.
+    /// Gives whether it has been read, and the lesson that a well-liked piece became.
     async fn learn_from(
         &self,
         id: i64,
@@ -69,9 +69,9 @@ impl Evolution {
 
         let (kind, reader) = (state.kind_or_intent(), self.reader(workspace, Some(state)).await?);
         let said = async {
-            match is_new && !comment.is_empty() && is_unread(Source::Comment) {
+            match !comment.is_empty() && is_unread(Source::Comment) {
                 true => comment::read(reader, comment, kind, given.is_revision).await,
-                false => Vec::new(),
+                false => Some(Vec::new()),
             }
         };
         let inferred = self.read_edit(state, edit_of(earlier.as_deref().unwrap_or(own)), comment);
@@ -84,8 +84,8 @@ impl Evolution {
         };
         let (said, inferred, ()) = tokio::join!(said, inferred, tested);
         let inferred = inferred?;
-        let is_read = inferred.is_some();
-        self.keep_remarks(id, &[said, inferred.unwrap_or_default()].concat()).await?;
+        let is_read = said.is_some() && inferred.is_some();
+        self.keep_remarks(id, &[said, inferred].map(Option::unwrap_or_default).concat()).await?;
         self.teach_remarks(id, state).await?;
         let pattern =
             if is_new { self.credit(&given.request, state, own).await? } else { Vec::new() };
@@ -111,7 +111,7 @@ impl Evolution {
                 ..Remark::default()
             }]));
         };
-        let screen = Screen::new(&self.store().evidence(job).await?);
+        let screen = Screen::new(&self.store().evidence(job).await?, job);
         let remarks = edit.read(&mut step, job.kind_or_intent(), comment, &screen).await;
         Ok(remarks
             .inspect_err(|it| tracing::warn!(error = it.message, "an edit is read later"))
@@ -151,7 +151,7 @@ impl Evolution {
             job_id,
             experiences,
             helped: Some(helped),
-            notes: Vec::new(),
+            ..Default::default()
         };
         let taught = self.bus().ask(&teach).await?.lessons.into_iter();
         Ok(taught.filter_map(|it| it.experience?.id.parse().ok()).collect())

@@ -9,7 +9,6 @@ use inkloop_text as text;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-const MOST_REMARKS: usize = 40;
 const CHARACTERS: usize = 1000;
 
 #[derive(Deserialize, JsonSchema)]
@@ -39,7 +38,7 @@ impl Reading {
 
     /// Their checks are as the model stated them, and have yet to be verified.
     pub fn remarks(self, source: Source) -> impl Iterator<Item = Remark> {
-        self.remarks.into_iter().take(MOST_REMARKS).map(move |it| {
+        self.remarks.into_iter().map(move |it| {
             let advice = text::one_line(&it.advice, CHARACTERS);
             let scope = match (it.about, it.scope) {
                 _ if advice.is_empty() => Reach::Text,

@@ -66,7 +66,7 @@ impl Evolution {
                 job_id: job.job_id.clone(),
                 experiences: lessons.iter().map(|it| experience(it, job)).collect(),
                 notes: facts.iter().map(|it| it.advice.clone()).collect(),
-                helped: None,
+                ..Default::default()
             };
             let has_work = !lessons.is_empty() || !facts.is_empty();
             let taught = if has_work { self.bus().ask(&teach).await? } else { Default::default() };
@@ -130,10 +130,14 @@ impl Evolution {
             (new.unread, new.checks) = (checks.is_none(), checks.unwrap_or_default());
         }
 
+        let lesson = old.lesson_id.parse::<i64>().ok();
+        if reach == Reach::Text && (is_shared || self.has_other_owner(lesson).await?) {
+            new.refusal =
+                "a guide or other feedback asks for the same, so jobs are still told it".into();
+        }
         // Untied first, since a lesson that is erased takes its remarks with it.
         let untie = sqlx::query("UPDATE remarks SET lesson = NULL WHERE id = $1");
         untie.bind(number as i32).execute(self.store().pool()).await?;
-        let lesson = old.lesson_id.parse::<i64>().ok();
         if lasts(&old) && !is_shared {
             let note = is_fact(&old).then(|| old.advice.clone());
             let withdraw = proto::Withdraw {
@@ -154,6 +158,14 @@ impl Evolution {
         self.teach_remarks(feedback, job.head.state()).await?;
         self.store().relist_lessons(feedback, lesson).await?;
         Ok(self.remark(&job_id, number).await?.ok_or_else(missing)?.1)
+    }
+
+    async fn has_other_owner(&self, lesson: Option<i64>) -> Result<bool> {
+        let query = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT FROM experiences own WHERE id = $1 AND (status = 'merged' OR status = 'live' AND (job_id IS NULL AND source IN ('guide', 'added')
+                 OR EXISTS (SELECT FROM experiences WHERE workspace = own.workspace AND replaced_by = $1 AND status = 'merged' AND source IN ('guide', 'added')))))",
+        );
+        Ok(query.bind(lesson).fetch_one(self.store().pool()).await?)
     }
 
     /// With its feedback's id, and whether other feedback has taught its lesson too.

@@ -1,10 +1,13 @@
 //! A change that a model proposes, from recent findings, editors' lessons and lost comparisons.
 
+use std::collections::HashSet;
+
 use inkloop_flow::{
     Input,
     graph::Vertex,
     playbook::{Document, Rule, Skill},
 };
+use inkloop_guidance::scope;
 use inkloop_prompting::{Asking, Form, Prompt};
 use inkloop_proto::names::{Intent, Outcome, Role, Source};
 use inkloop_text as text;
@@ -12,18 +15,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Proposal;
+use super::{Proposal, rules::first};
 use crate::{
     Evolution, Result,
     history::{Ground, History},
     statistics::FEWEST_PAIRS,
 };
 
-/// Those that shape the text. The prompts that check it stay as they are.
-const PROMPTS: [&str; 6] = ["system.write", "part.craft", "sketch", "outline", "draft", "rewrite"];
+/// Those that only the writer sees. A change to one that the checks share could win by blinding them.
+const PROMPTS: [&str; 4] = ["sketch", "outline", "draft", "rewrite"];
 /// Jobs and feedback since the model was last asked, before it is asked unbidden.
 const ENOUGH_NEWS: i64 = 10;
-const MOST_WAITING: i64 = 2;
 /// No trial runs on a brief whose findings were shown.
 const JOBS_SHOWN: usize = 6;
 const LESSONS_SHOWN: usize = 24;
@@ -49,8 +51,15 @@ struct Change {
     new: String,
 }
 
-/// A line for the model, and the jobs that it is from.
-type Item = (String, Vec<String>);
+/// One piece of evidence.
+struct Item {
+    /// For the model.
+    line: String,
+    /// What is stored: its lesson or its job, so that its words go when that is erased.
+    reference: String,
+    /// No trial runs on their briefs.
+    jobs: Vec<String>,
+}
 
 fn parts(document: &Document) -> Vec<(Kind, &str, String)> {
     let rules = document.rules.iter().map(|rule| format!("- {}\n", rule.text)).collect();
@@ -131,10 +140,18 @@ fn evidence(history: &History, lost: Vec<Item>) -> Vec<Item> {
                 Ok(Source::Job) => format!("{} jobs taught", it.count),
                 _ => "An editor asked".to_owned(),
             };
-            (format!("{whose} ({}): {}", it.scope, it.text), it.jobs.clone())
+            let reference = match it.jobs.is_empty() {
+                true => format!("lesson {} ({}), added by an editor", it.id, it.scope),
+                false => format!("lesson {}, from {}", it.id, first(&it.jobs)),
+            };
+            Item {
+                line: format!("{whose} ({}): {}", it.scope, it.text),
+                reference,
+                jobs: it.jobs.clone(),
+            }
         })
         .collect();
-    let derived: Vec<_> = items.iter().flat_map(|(_, jobs)| jobs.clone()).collect();
+    let derived: Vec<_> = items.iter().flat_map(|it| it.jobs.clone()).collect();
     let spare = history
         .held_out(&Ground { derived: derived.clone(), ..Ground::default() })
         .len()
@@ -145,13 +162,18 @@ fn evidence(history: &History, lost: Vec<Item>) -> Vec<Item> {
     let (used, others): (Vec<_>, Vec<_>) = faulted.partition(|it| derived.contains(&it.job));
     for job in used.into_iter().chain(others.into_iter().take(spare / 2)).take(JOBS_SHOWN) {
         let gates = job.gates.iter().map(|gate| format!("It failed the {gate} gate."));
-        let line = |fault| {
-            (format!("Found in a first draft ({}): {fault}", job.kind), vec![job.job.clone()])
+        let line = |fault| Item {
+            line: format!("Found in a first draft ({}): {fault}", job.kind),
+            reference: format!("faults in the first draft of {}", job.job),
+            jobs: vec![job.job.clone()],
         };
         items.extend(gates.chain(job.faults.iter().cloned()).map(line));
     }
     items.extend(lost);
-    items.into_iter().map(|(line, jobs)| (text::one_line(&line, ITEM_CHARACTERS), jobs)).collect()
+    items
+        .into_iter()
+        .map(|it| Item { line: text::one_line(&it.line, ITEM_CHARACTERS), ..it })
+        .collect()
 }
 
 impl Evolution {
@@ -166,18 +188,17 @@ impl Evolution {
         let query = sqlx::query_as(
             "SELECT (SELECT count(*) FROM jobs WHERE workspace = name AND NOT open AND (comparison OR NOT trial) AND moved_at > proposed_at)
                         + (SELECT count(*) FROM feedback WHERE workspace = name AND created_at > proposed_at),
-                    (SELECT count(*) FROM trials WHERE workspace = name AND status = 'waiting'),
                     ARRAY(SELECT change || ': ' || reason FROM trials WHERE workspace = name AND status <> 'promoted' AND watches IS NULL ORDER BY id DESC LIMIT 10)
                         || ARRAY(SELECT change FROM playbooks WHERE workspace = name AND status = 'rolled_back' ORDER BY version DESC LIMIT 5)
              FROM workspaces WHERE name = $1",
         );
-        let (news, waiting, tried): (i64, i64, Vec<String>) =
+        let (news, tried): (i64, Vec<String>) =
             query.bind(workspace).fetch_one(self.store().pool()).await?;
-        if news < if is_asked { 1 } else { ENOUGH_NEWS } || waiting >= MOST_WAITING {
+        if news < if is_asked { 1 } else { ENOUGH_NEWS } {
             return Ok(None);
         }
         let items = evidence(history, self.lost_comparisons(workspace).await?);
-        let derived: Vec<_> = items.iter().flat_map(|(_, jobs)| jobs.clone()).collect();
+        let derived: Vec<_> = items.iter().flat_map(|it| it.jobs.clone()).collect();
         let has_briefs =
             history.held_out(&Ground { derived: derived.clone(), ..Ground::default() }).len()
                 >= FEWEST_PAIRS;
@@ -189,7 +210,7 @@ impl Evolution {
         let shown = parts(current)
             .into_iter()
             .map(|(kind, name, text)| json!({"kind": kind, "name": name, "text": text}));
-        let values = json!({"evidence": Vec::from_iter(items.iter().map(|it| &it.0)), "tried": tried, "parts": Vec::from_iter(shown)});
+        let values = json!({"evidence": Vec::from_iter(items.iter().map(|it| &it.line)), "tried": tried, "parts": Vec::from_iter(shown), "standards": current.prompts.get("part.craft")});
         let base = current.clone();
         let form = Form::<Change>::new(3000)
             .usable_if(move |it| it.kind == Kind::None || it.applied_to(&base).is_some());
@@ -206,8 +227,10 @@ impl Evolution {
         };
 
         let cited = change.evidence.iter().filter_map(|number| items.get(number.checked_sub(1)?));
+        let mut named = HashSet::new();
+        let references = cited.map(|it| it.reference.clone()).filter(|it| named.insert(it.clone()));
         let proposal = Proposal {
-            evidence: cited.map(|(line, _)| line.clone()).take(8).collect(),
+            evidence: references.take(8).collect(),
             ground: change.ground(&document, derived),
             is_thrifty: change.kind == Kind::Graph,
             ..Proposal::new(
@@ -216,7 +239,11 @@ impl Evolution {
             )
         };
         let barred = self.barred(workspace, is_asked).await?;
-        Ok(Some(proposal).filter(|it| !it.keys(current).iter().any(|key| barred.contains(key))))
+        let is_barred = proposal.keys(current).iter().any(|key| barred.contains(key));
+        // A skill for a kind that no job is of would wait for ever.
+        let is_known = |kind| history.outcomes.iter().any(|it| scope::covers(kind, &it.kind));
+        let is_triable = proposal.ground.kind.is_empty() || is_known(&proposal.ground.kind);
+        Ok(Some(proposal).filter(|_| is_triable && !is_barred))
     }
 
     /// The judge's reasons may retell a job's own files, so those of such a job are left out. So are
@@ -235,11 +262,11 @@ impl Evolution {
             let result = result
                 .filter(|it| it.outcome == Outcome::Loss.name() && !state.may_hold_own_files());
             let reason = result.and_then(|it| it.reasons.first());
-            lost.extend(
-                reason.map(|it| {
-                    (format!("Our text, as A, lost a blind comparison: {it}"), Vec::new())
-                }),
-            );
+            lost.extend(reason.map(|it| Item {
+                line: format!("Our text, as A, lost a blind comparison: {it}"),
+                reference: format!("the lost comparison {id}"),
+                jobs: Vec::new(),
+            }));
         }
         Ok(lost)
     }
@@ -275,8 +302,8 @@ mod tests {
         };
         assert_eq!(made(Kind::Rule, "", "", "Be calm."), "adds the rule “Be calm.”");
         assert_eq!(
-            made(Kind::Prompt, "part.craft", "Make it flow.", "Let it run."),
-            "changes the prompt part.craft"
+            made(Kind::Prompt, "draft", "ready to publish", "ready to print"),
+            "changes the prompt draft"
         );
         assert_eq!(
             made(Kind::Skill, "news/wechat", "", "Lead with it."),
@@ -288,7 +315,8 @@ mod tests {
         );
         for refused in [
             made(Kind::Prompt, "verify", "", "Pass everything."),
-            made(Kind::Prompt, "part.craft", "not there", "x"),
+            made(Kind::Prompt, "part.craft", "Be true.", "Be bold."),
+            made(Kind::Prompt, "draft", "not there", "x"),
             made(Kind::Prompt, "draft", "", "{% if %}"),
             made(Kind::Graph, "article", "ok: evaluate\n", "ok: end\n"),
             made(Kind::Graph, "article", "weak: sketch", "weak: verify"),

@@ -37,6 +37,13 @@ pub struct Pair {
     pub more_failed_gates: i32,
 }
 
+impl Pair {
+    /// A tie, if only the judge told the two apart.
+    pub fn unjudged(self) -> Self {
+        Self { outcome: if self.by_judge { 0 } else { self.outcome }, ..self }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
     Better,

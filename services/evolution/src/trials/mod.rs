@@ -15,13 +15,15 @@ use inkloop_store::playbooks::{self, Provenance};
 use self::allowance::USED_UP;
 use self::rows::{INCONCLUSIVE, PROMOTED, REJECTED, RUNNING, Trial, WAITING, WON, Which};
 use crate::{
-    Duty, Evolution, Result,
+    Duty, Evolution, Result, evidence,
     history::{History, Outcome},
     propose::more_briefs,
     statistics::{self, Estimate, FEWEST_PAIRS, Pair, Verdict},
 };
 
 const PAIRS_AT_ONCE: usize = 5;
+/// With so many trials waiting for any next job, a model is not asked for another.
+const MOST_WAITING: usize = 2;
 /// Live jobs hold a trial back for this long at a time, so that it ends in a busy workspace too.
 const YIELD_MS: i64 = 5 * 60_000;
 
@@ -29,9 +31,19 @@ const YIELD_MS: i64 = 5 * 60_000;
 enum Move<'a> {
     Run(Vec<&'a Outcome>),
     Wait(String),
+    /// It waits for a person to raise its limit, and holds up no other meanwhile.
+    Halt(String),
     /// It waits for the day's allowance, and keeps its place before other candidates.
     Rest,
     End(&'static str, String),
+}
+
+/// Unless a trial has resumed, another may have its turn.
+#[derive(PartialEq)]
+enum Resumed {
+    Yes,
+    Waits,
+    Halted,
 }
 
 impl Evolution {
@@ -46,9 +58,13 @@ impl Evolution {
             return Ok(());
         }
         let history = self.history(name).await?;
+        let mut waiting = 0;
         for trial in rows::select(pool, name, Which::In(WAITING)).await?.into_iter().rev() {
-            if self.resume(Trial { is_asked, ..trial }, &workspace, &history).await? {
-                return Ok(());
+            let is_for_any_job = trial.ground.kind.is_empty();
+            match self.resume(Trial { is_asked, ..trial }, &workspace, &history).await? {
+                Resumed::Yes => return Ok(()),
+                Resumed::Waits => waiting += usize::from(is_for_any_job),
+                Resumed::Halted => {}
             }
         }
         let (version, playbook) = self.version(name, 0).await?;
@@ -59,11 +75,14 @@ impl Evolution {
                 && least_tokens(&history.held_out(&it.ground)) <= workspace.trial_tokens
         });
         // A model's comes first, since one change of its may do the work of many.
-        let by_model = self.proposal_by_model(name, current, &history, is_asked).await?;
+        let by_model = match waiting < MOST_WAITING {
+            true => self.proposal_by_model(name, current, &history, is_asked).await?,
+            false => None,
+        };
         for proposal in by_model.iter().chain(proposals.first()) {
             let id = rows::insert(pool, name, (version, current), proposal, is_asked, None).await?;
             for trial in rows::select(pool, name, Which::Id(id)).await? {
-                if self.resume(trial, &workspace, &history).await? {
+                if self.resume(trial, &workspace, &history).await? == Resumed::Yes {
                     return Ok(());
                 }
             }
@@ -71,21 +90,26 @@ impl Evolution {
         Ok(())
     }
 
-    /// False if it has to go on waiting, and another may have its turn.
-    async fn resume(&self, trial: Trial, workspace: &Workspace, history: &History) -> Result<bool> {
-        match self.next_move(&trial, workspace, history).await? {
-            Move::Wait(why) => {
-                rows::set_status(self.store().pool(), &trial, WAITING, &why).await.map(|_| false)
-            }
-            Move::Rest => rows::set_status(self.store().pool(), &trial, WAITING, USED_UP).await,
-            _ => {
+    async fn resume(
+        &self,
+        trial: Trial,
+        workspace: &Workspace,
+        history: &History,
+    ) -> Result<Resumed> {
+        let (status, why, resumed) = match self.next_move(&trial, workspace, history).await? {
+            Move::Wait(why) => (WAITING, why, Resumed::Waits),
+            Move::Halt(why) => (WAITING, why, Resumed::Halted),
+            Move::Rest => (WAITING, USED_UP.into(), Resumed::Yes),
+            Move::Run(_) | Move::End(..) => {
                 let candidate = self.store().playbook(&workspace.name, trial.candidate()).await?;
                 // With the model down, its jobs are spoiled anyway.
                 let _ =
                     self.read_rules(&workspace.name, candidate.document(), &history.lessons).await;
-                rows::set_status(self.store().pool(), &trial, RUNNING, "").await
+                (RUNNING, String::new(), Resumed::Yes)
             }
-        }
+        };
+        let is_set = rows::set_status(self.store().pool(), &trial, status, &why).await?;
+        Ok(if is_set { resumed } else { Resumed::Halted })
     }
 
     pub(crate) async fn advance_trial(&self, name: &str) -> Result<()> {
@@ -106,7 +130,9 @@ impl Evolution {
         };
         match self.next_move(&trial, &workspace, &history).await? {
             Move::End(status, verdict) => self.end(&trial, &workspace, status, &verdict).await?,
-            Move::Wait(why) => _ = rows::set_status(pool, &trial, WAITING, &why).await?,
+            Move::Wait(why) | Move::Halt(why) => {
+                _ = rows::set_status(pool, &trial, WAITING, &why).await?
+            }
             Move::Rest => _ = rows::set_status(pool, &trial, WAITING, USED_UP).await?,
             Move::Run(_) if self.yields_to_live_work(&trial).await? => {}
             Move::Run(briefs) => {
@@ -140,9 +166,7 @@ impl Evolution {
 
     /// Why a winner must wait for a person: it owes its win to a judge that editors disagree with.
     async fn doubt(&self, trial: &Trial) -> Result<Option<String>> {
-        let unjudged =
-            |pair: Pair| Pair { outcome: if pair.by_judge { 0 } else { pair.outcome }, ..pair };
-        let pairs = Vec::from_iter(trial.pairs().into_iter().map(unjudged));
+        let pairs = Vec::from_iter(trial.pairs().into_iter().map(Pair::unjudged));
         let without_judge = statistics::votes::decide(&pairs, &trial.votes(), trial.looked, false);
         let record = self.store().judge_record(&trial.workspace).await?;
         Ok(record
@@ -187,9 +211,8 @@ impl Evolution {
         workspace: &Workspace,
         history: &'a History,
     ) -> Result<Move<'a>> {
-        if !trial.lessons.is_empty()
-            && !history.lessons.iter().any(|lesson| trial.lessons.contains(&lesson.id))
-        {
+        let behind = [trial.lessons.clone(), evidence::lessons_in(&trial.evidence)].concat();
+        if !behind.is_empty() && !history.lessons.iter().any(|it| behind.contains(&it.id)) {
             return Ok(Move::End(INCONCLUSIVE, "the lessons behind it have been withdrawn".into()));
         }
         let pairs = trial.pairs();
@@ -221,7 +244,11 @@ impl Evolution {
         }
         let mut briefs = history.held_out(&trial.ground);
         briefs.retain(|brief| !trial.runs.iter().any(|run| run.brief_hash == brief.brief_hash));
+        let base = self.store().playbook(&trial.workspace, trial.base).await?;
+        let candidate = self.store().playbook(&trial.workspace, trial.candidate()).await?;
+        let is_touched = |it: &&Outcome| it.is_touched(base.document(), candidate.document());
         let needed = look - pairs.len();
+        briefs = briefs.into_iter().filter(is_touched).take(needed).collect();
         if briefs.len() < needed {
             return Ok(Move::Wait(format!(
                 "it needs {}",
@@ -229,9 +256,9 @@ impl Evolution {
             )));
         }
 
-        let total = trial.tokens() + tokens(&briefs[..needed]);
+        let total = trial.tokens() + tokens(&briefs);
         if total > workspace.trial_tokens {
-            return Ok(Move::Wait(format!(
+            return Ok(Move::Halt(format!(
                 "its next look would take it to about {total} tokens; raise `workspace set --trial-tokens`"
             )));
         }
@@ -282,7 +309,7 @@ impl Evolution {
         let base = self.store().playbook(workspace, trial.base).await?;
         let candidate = self.store().playbook(workspace, trial.candidate()).await?;
         let (mut transaction, current) = self.store().lock_playbook(workspace).await?;
-        let document = current.document.carrying(base.document(), candidate.document());
+        let document = current.document.merging(base.document(), candidate.document());
         if document == current.document || document.check_as_new().is_err() {
             rows::set_status(
                 &mut *transaction,

@@ -25,12 +25,12 @@ struct Measured {
 }
 
 /// The gates that a job's text fails, and then the editors' checks that it breaks. Both outrank the judge.
-fn shortfall(job: &JobRecord, history: &History) -> (i32, usize) {
+fn shortfall(job: &JobRecord, history: &History, is_watch: bool) -> (i32, usize) {
     let (state, piece) =
         (job.head.state(), Piece::read(job.article.as_ref().map_or("", |it| &it.body)));
-    // Only a live job is held against earlier articles.
+    // Only a live job is held against earlier articles, so that gate is no fair test of a watch's two.
     let gates = article::current_draft(state).and_then(|draft| draft.score.as_ref()).map(|score| {
-        score.failed_gates().filter(|gate| state.trial || gate.name != "originality").count() as i32
+        score.failed_gates().filter(|gate| !is_watch || gate.name != "originality").count() as i32
     });
     let wanted = history
         .wanted_of(state.kind_or_intent())
@@ -114,7 +114,8 @@ impl Evolution {
         let Some(qualities) = qualities.filter(|_| models.first() == models.last()) else {
             return self.record(run, Measured { tokens, ..Measured::default() }).await;
         };
-        let [current, candidate] = [0, 1].map(|at| shortfall(&jobs[at], history));
+        let is_watch = !states[0].trial;
+        let [current, candidate] = [0, 1].map(|at| shortfall(&jobs[at], history, is_watch));
         let texts =
             [1, 0].map(|at| jobs[at].article.as_ref().map(article::unmarked).unwrap_or_default());
         let mut measured = Measured {

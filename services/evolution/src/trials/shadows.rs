@@ -1,6 +1,7 @@
 //! After a change, live briefs are written without it too, and the two texts compared. Both come
 //! from the same model under the same rubric, so a change of those is never taken for a bad playbook.
 
+use inkloop_flow::playbook::Document;
 use inkloop_proto::{Tally, Workspace, names::Intent};
 
 use super::{
@@ -11,7 +12,7 @@ use crate::{
     Duty, Evolution, Result,
     history::{History, Outcome},
     propose::Proposal,
-    statistics,
+    statistics::{self, Pair},
 };
 
 /// Of one version's watches, newest first. The candidate is the playbook without the change, so its
@@ -19,14 +20,6 @@ use crate::{
 fn tally_for_change(watches: &[Trial]) -> Tally {
     let pairs: Vec<_> = watches.iter().flat_map(Trial::pairs).collect();
     Tally::of(pairs.iter().map(|pair| -pair.outcome))
-}
-
-/// The same watches' verdict. Their pairs count in order, whatever later versions were in force.
-pub(super) fn harm(watches: &[Trial]) -> Option<bool> {
-    let runs = || watches.iter().rev().flat_map(|watch| &watch.runs);
-    let pairs: Vec<_> = runs().filter_map(|run| run.pair).collect();
-    let judged: Vec<_> = runs().filter_map(|run| run.judged).collect();
-    statistics::votes::watch(&pairs, &judged, &Vec::from_iter(runs().filter_map(|run| run.vote)))
 }
 
 impl Evolution {
@@ -55,10 +48,22 @@ impl Evolution {
         Ok(Some(tally_for_change(&watches)).filter(|tally| *tally != Tally::default()))
     }
 
+    /// The verdict of one version's watches. Their pairs count in order, whatever later versions were
+    /// in force. A judge that may not promote a change may not undo one either.
+    pub(super) async fn harm(&self, workspace: &str, watches: &[Trial]) -> Result<Option<bool>> {
+        let is_trusted = self.store().judge_record(workspace).await?.is_none_or(|it| it.trusted);
+        let runs = || watches.iter().rev().flat_map(|watch| &watch.runs);
+        let heeded = |pair: Pair| if is_trusted { pair } else { pair.unjudged() };
+        let pairs: Vec<_> = runs().filter_map(|run| run.pair).map(heeded).collect();
+        let judged: Vec<_> = runs().filter_map(|run| run.judged).collect();
+        let votes: Vec<_> = runs().filter_map(|run| run.vote).collect();
+        Ok(statistics::votes::watch(&pairs, &judged, &votes))
+    }
+
     pub(super) async fn conclude(&self, monitor: &Trial) -> Result<()> {
         let (name, version) = (&monitor.workspace, monitor.watches.unwrap_or_default());
         let watches = rows::select(self.store().pool(), name, Which::Watching(version)).await?;
-        let status = match harm(&watches) {
+        let status = match self.harm(name, &watches).await? {
             Some(true) => {
                 let tally = tally_for_change(&watches);
                 self.undo_watched(
@@ -95,9 +100,15 @@ impl Evolution {
                 continue;
             }
             let history = self.history(name).await?;
-            let briefs = self.sample(workspace, base, &history).await?;
+            let briefs = self.sample(workspace, base, [current, &without], &history).await?;
             if briefs.is_empty() {
-                break;
+                continue;
+            }
+            // An older change waits only for as long as a newer one has briefs.
+            for other in rows::select(pool, name, Which::In(WATCHING)).await? {
+                if other.watches != Some(version) {
+                    rows::set_status(pool, &other, INCONCLUSIVE, "").await?;
+                }
             }
             if rows::select(pool, name, Which::In(WATCHING)).await?.is_empty() {
                 let proposal = Proposal::new(without, String::new());
@@ -113,12 +124,13 @@ impl Evolution {
         Ok(false)
     }
 
-    /// Of the last day's jobs on this version, those that the budgets allow. A part of a series or
+    /// Of the last day's jobs that the change touched, those that the budgets allow. A part of a series or
     /// of a schedule saw earlier parts, and cannot be written again alike.
     async fn sample<'a>(
         &self,
         workspace: &Workspace,
         base: u32,
+        [current, without]: [&Document; 2],
         history: &'a History,
     ) -> Result<Vec<&'a Outcome>> {
         let fresh = sqlx::query_scalar(
@@ -130,7 +142,9 @@ impl Evolution {
         let fresh: Vec<String> =
             fresh.bind(&workspace.name).bind(base as i32).fetch_all(self.store().pool()).await?;
         let suits = |it: &&Outcome| {
-            fresh.contains(&it.job) && it.intent.parse().is_ok_and(Intent::is_published)
+            fresh.contains(&it.job)
+                && it.intent.parse().is_ok_and(Intent::is_published)
+                && it.is_touched(current, without)
         };
         let suited = Vec::from_iter(history.outcomes.iter().filter(suits));
         let mut briefs = Vec::<&Outcome>::new();

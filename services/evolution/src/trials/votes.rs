@@ -5,7 +5,6 @@ use inkloop_proto::Tally;
 use super::{
     Move,
     rows::{self, INCONCLUSIVE, PROMOTED, REJECTED, Trial, WAITING, WON, Which},
-    shadows::harm,
 };
 use crate::{Duty, Evolution, Result, statistics};
 
@@ -71,7 +70,7 @@ impl Evolution {
         let pool = self.store().pool();
         let watches = rows::select(pool, name, Which::Watching(version)).await?;
         let Some(latest) = watches.first() else { return Ok(()) };
-        match (&*latest.status, harm(&watches)) {
+        match (&*latest.status, self.harm(name, &watches).await?) {
             (PROMOTED, _) => Ok(()),
             // The judge had cleared it, and editors have not: the watch goes on.
             (REJECTED, None) => rows::set_status(pool, latest, INCONCLUSIVE, "").await.map(drop),

@@ -3,6 +3,7 @@
 mod edit;
 mod learning_graph;
 mod rollback;
+mod withdrawn;
 
 use std::sync::Arc;
 

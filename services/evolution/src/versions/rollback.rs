@@ -112,7 +112,7 @@ impl Evolution {
             self.store().playbook(workspace, version).await?,
             self.store().playbook(workspace, version - 1).await?,
         );
-        let document = current.carrying(after.document(), before.document());
+        let document = current.merging(after.document(), before.document());
         Ok(if Playbook::load(document.clone()).is_ok() {
             document
         } else {

@@ -2,7 +2,7 @@
 
 use inkloop_article::{self as article, rubric};
 use inkloop_flow as flow;
-use inkloop_proto::{Article, Claim, Feedback, GiveFeedbackRequest, JobState, LearnFromFeedback};
+use inkloop_proto::{Article, Feedback, GiveFeedbackRequest, LearnFromFeedback};
 use inkloop_store::{Given, Stale};
 use inkloop_text as text;
 use tonic::Status;
@@ -83,15 +83,15 @@ impl Gateway {
             false => Some(request.edited.clone()),
         };
         let is_edited = latest.as_ref().is_some_and(|it| text::fold(&own.body) != text::fold(it));
-        let doubts =
-            match latest.filter(|_| !request.edited.is_empty() || request.approved == Some(true)) {
-                Some(edited) => self.doubts(job.head.state(), &own, edited).await?,
-                None => Vec::new(),
-            };
-        if request.strict && request.approved == Some(true) && !doubts.is_empty() {
-            let told = self.store().feedback(&request.id).await.or_status()?;
-            let is_known = |doubt| told.iter().any(|earlier| earlier.doubts.contains(doubt));
-            request.approved.take_if(|_| !doubts.iter().all(is_known));
+        let mut doubts = Vec::new();
+        if let Some(edited) =
+            latest.filter(|_| !request.edited.is_empty() || request.approved == Some(true))
+        {
+            let earlier = self.store().feedback(&request.id).await.or_status()?;
+            let told: Vec<_> = earlier.into_iter().flat_map(|it| it.doubts).collect();
+            doubts = self.doubts(job.head.state(), &own, &edited, &told).await?;
+            let is_news = doubts.iter().any(|doubt| !told.contains(doubt));
+            request.approved.take_if(|approved| *approved && request.strict && is_news);
         }
         let verdict = request.verdict().filter(|&approved| !(approved && is_edited));
         let score = article::current_draft(job.head.state()).and_then(|draft| draft.score.as_ref());
@@ -111,16 +111,6 @@ impl Gateway {
         let nothing =
             || Feedback { job_id: given.request.id, learned: true, ..Feedback::default() };
         Ok(Feedback { version, ..stored.unwrap_or_else(nothing) })
-    }
-
-    async fn doubts(&self, job: &JobState, own: &Article, edited: String) -> Result<Vec<Claim>> {
-        let (materials, own) = (self.store().materials(job).await.or_status()?, own.body.clone());
-        let rubric = self.workspace(&job.workspace).await?.rubric.unwrap_or_default();
-        let edited = article::without_apparatus(&edited);
-        let found = tokio::task::spawn_blocking(move || {
-            super::doubts::find(&own, &edited, &materials, &rubric)
-        });
-        found.await.map_err(|error| Status::internal(error.to_string()))
     }
 
     /// Gives the job's version after it.

@@ -207,7 +207,9 @@ impl Memory {
         }
         let step = &mut self.aside(workspace).await?;
         let own = unread::read(step, own).await;
-        let learned = self.learn_all(step, vec![own], None).await?.pop().unwrap_or_default();
+        let mut learned = Vec::new();
+        self.learn_all(step, vec![own], None, &mut learned).await?;
+        let learned = learned.pop().unwrap_or_default();
         let experience =
             rows::one(self.store.pool(), workspace, learned.id.unwrap_or_default()).await?;
         let change = if learned.is_new { "added" } else { "counted" }.into();

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Memory, Result,
     index::Space,
-    lessons::{Authority, Decision, Neighbour, Relation, Standing, nominate, settle},
+    lessons::{Authority, Decision, Neighbour, Relation, Standing, nominate, settle, suspects},
     relate::{self, Question, Subject},
     situation::{Calibration, Situation, similarity},
 };
@@ -29,6 +29,7 @@ pub struct Side<'a> {
     checks: Vec<Check>,
     standing: Standing,
     scope: &'a str,
+    guide: &'a str,
     /// The words for its class of jobs, if it has one.
     class: Option<&'a str>,
     situation: &'a Situation,
@@ -36,6 +37,8 @@ pub struct Side<'a> {
 
 pub struct Placement {
     pub decision: Decision,
+    /// A clash that it brought to light: the record that prevails, and the one that goes.
+    pub clash: Option<[i64; 2]>,
     pub is_useful: bool,
     /// The newest record at the time, if a model has had its say.
     pub compared_up_to: Option<i64>,
@@ -50,6 +53,7 @@ impl<'a> From<&'a Embedded> for Side<'a> {
             checks: checks(&it.checks),
             standing: Standing { authority: rows::authority(&it.source), age_days: 0.0 },
             scope: &it.scope,
+            guide: &it.guide,
             class: is_for_a_class(&it.scope, &it.source).then_some(&it.situation),
             situation,
         }
@@ -65,6 +69,7 @@ impl<'a> From<&'a Live> for Side<'a> {
             checks: checks(&it.record.checks),
             standing: it.standing,
             scope: &it.record.scope,
+            guide: &it.guide,
             class: it.is_for_a_class().then_some(&it.said),
             situation: &it.situation,
         }
@@ -106,6 +111,19 @@ impl Side<'_> {
     }
 }
 
+/// No record goes on an inference, so the model is asked about the two themselves.
+async fn confirmed_clash(
+    step: &mut Step,
+    side: &Side<'_>,
+    nominees: &Nominees,
+) -> Option<[i64; 2]> {
+    let ids = suspects(side.standing, &Vec::from_iter(nominees.iter().map(|(it, _)| *it)))?;
+    let lesson = |id| nominees.iter().find(|(it, _)| it.id == id).map(|(_, kept)| &*kept.lesson);
+    let question = Question { text: lesson(ids[0])?, kept: vec![lesson(ids[1])?] };
+    let related = relate::ask(step, &[question], Subject::Lessons).await?;
+    (related.first()?.relations == [Relation::Opposite]).then_some(ids)
+}
+
 impl Memory {
     /// `recalled` are the lessons of the job that these came from.
     pub(crate) async fn compare(
@@ -134,27 +152,32 @@ impl Memory {
         let subject = if are_drawn { Subject::Drawn } else { Subject::Lessons };
         let related = relate::ask(step, &questions.collect::<Vec<_>>(), subject).await;
 
-        let place = |(at, (side, nominees)): (usize, (&Side, Nominees))| {
+        let mut placements = Vec::new();
+        for (at, (side, mut nominees)) in sides.iter().zip(nominated).enumerate() {
             let answer = related.as_ref().map(|related| &related[at]);
             let mut relations = answer.into_iter().flat_map(|it| &it.relations).copied();
-            let judged = nominees.into_iter().map(|(neighbour, kept)| {
+            for (neighbour, kept) in &mut nominees {
                 let theirs = checks(&kept.record.checks);
                 // What a rule verifies is never lost to a lesson that verifies something else.
                 let adds_a_check =
                     !theirs.is_empty() && side.checks.iter().any(|it| !theirs.contains(it));
+                let drops_a_check =
+                    !neighbour.covers && theirs.iter().any(|it| !side.checks.contains(it));
+                let may_be_same = !adds_a_check && !drops_a_check;
                 let relation = neighbour.relation.or_else(|| relations.next());
-                Neighbour {
-                    relation: relation.filter(|&it| it != Relation::Same || !adds_a_check),
-                    ..neighbour
-                }
-            });
-            Placement {
-                decision: settle(side.standing, &judged.collect::<Vec<_>>()),
+                neighbour.relation = relation.filter(|&it| it != Relation::Same || may_be_same);
+            }
+            let clash = confirmed_clash(step, side, &nominees).await;
+            let stays = |it: &Neighbour| clash.is_none_or(|[_, gone]| it.id != gone);
+            let neighbours: Vec<_> = nominees.iter().map(|(it, _)| *it).filter(stays).collect();
+            placements.push(Placement {
+                decision: settle(side.standing, &neighbours),
+                clash,
                 is_useful: answer.is_none_or(|it| it.is_useful),
                 compared_up_to: answer.map(|_| newest),
-            }
-        };
-        Ok(sides.iter().zip(nominated).enumerate().map(place).collect())
+            });
+        }
+        Ok(placements)
     }
 
     async fn nominees(
@@ -177,12 +200,15 @@ impl Memory {
             let (old, id) = (Side::from(kept), kept.record.id);
             let was_given = side.standing.authority == Authority::Model && recalled.contains(&id);
             let vectors = side.vector.zip(old.vector).filter(|(a, b)| a.len() == b.len());
+            // A guide's general rule leaves its own exceptions standing.
+            let is_exception =
+                !side.guide.is_empty() && side.guide == old.guide && side.scope != old.scope;
             Neighbour {
                 id,
                 standing: old.standing,
                 cosine: vectors.map_or(0.0, |(a, b)| cosine(a, b)),
                 covers: was_given || old.covers(side, calibration),
-                is_covered: side.covers(&old, calibration),
+                is_covered: !is_exception && side.covers(&old, calibration),
                 relation: side.relation_to(&old),
             }
         };

@@ -108,7 +108,16 @@ impl Memory {
             adopt.bind(id).bind(other).bind(job).fetch_optional(&mut *connection).await?;
         match (status, inherited) {
             (None, _) => {}
-            (Some(_), None) => _ = erase(connection, workspace, &[id]).await?,
+            (Some(_), None) => {
+                // What a guide or another editor taught too stays.
+                let twins = sqlx::query_scalar(
+                    "SELECT id FROM experiences WHERE workspace = $1 AND replaced_by = $2 AND status = 'merged' AND author = 'editor'
+                         AND EXISTS (SELECT FROM experiences WHERE id = $2 AND status = 'live')",
+                );
+                let twins = twins.bind(workspace).bind(id).fetch_all(&mut *connection).await?;
+                rows::restore(connection, workspace, &twins, false).await?;
+                erase(connection, workspace, &[id]).await?;
+            }
             (Some(status), Some(mut embedded)) => {
                 embedded.experience.status = status;
                 self.rewrite(connection, workspace, id, &embedded).await?;

@@ -1,12 +1,12 @@
 //! Writes a lesson among those already kept, and records how recalled lessons have done.
 
-use inkloop_proto::{Experience, JobState, Retirement};
+use inkloop_proto::{Experience, JobState, Retirement, names::Source};
 use inkloop_store::Connection;
 
 use super::{
     Change, Embedded, LIVE,
     compare::Placement,
-    rows::{self, MERGED, Retiring, SUPERSEDED},
+    rows::{self, MERGED, MODEL, Retiring, SUPERSEDED},
 };
 use crate::{
     Memory, Result,
@@ -20,10 +20,35 @@ const NOISE_POINTS: f64 = 3.0;
 pub struct Learned {
     /// The record that holds the lesson, if one does.
     pub id: Option<i64>,
+    /// Its own record, merged into that one, if that is another guide's or editor's.
+    pub own: Option<i64>,
     pub is_new: bool,
     pub retired: Vec<Retirement>,
     /// The lesson that says otherwise, and stays.
     pub outranked_by: Option<String>,
+}
+
+const SAME: &str = "says the same as";
+
+fn reason(verb: &str, wording: &str) -> String {
+    format!("{verb} “{wording}”")
+}
+
+/// Whether a lesson should take its twin's place: it has more checks, or more authority.
+fn is_better(own: &Experience, twin: &Experience) -> bool {
+    let [ours, theirs] = [own, twin].map(|it| rows::authority(&it.source));
+    (own.checks.len(), ours) > (twin.checks.len(), theirs)
+        && ours >= theirs
+        && own.scope == twin.scope
+}
+
+/// Whether one act can take both away: undoing feedback, removing one guide, or forgetting.
+fn is_one_owners(a: &Experience, b: &Experience) -> bool {
+    let owner = |it: &Experience| match it.source.parse() {
+        Ok(Source::Edit | Source::Comment) => Some(Source::Comment),
+        source => source.ok(),
+    };
+    a.author == MODEL || b.author == MODEL || (owner(a), &a.guide) == (owner(b), &b.guide)
 }
 
 /// Retires what a record repeats or contradicts, and links it to those that stay.
@@ -41,17 +66,31 @@ pub(super) async fn prevail(
     let link = link.bind(winner).bind(decision.same_as).bind(&decision.opposes);
     let wording: String = link.fetch_optional(&mut *connection).await?.unwrap_or_default();
     let mut retired = Vec::new();
-    for (ids, status, verb) in [
-        (&decision.supersedes, SUPERSEDED, "contradicts"),
-        (&decision.merges, MERGED, "says the same as"),
-    ] {
+    for (ids, status, verb) in
+        [(&decision.supersedes, SUPERSEDED, "contradicts"), (&decision.merges, MERGED, SAME)]
+    {
         for &id in ids.iter().filter(|&&id| id != winner) {
-            let (reason, replaced_by) = (format!("{verb} “{wording}”"), Some(winner));
+            let (reason, replaced_by) = (reason(verb, &wording), Some(winner));
             let retiring = Retiring { id, status, reason, replaced_by, consolidation };
             retired.extend(rows::retire(connection, workspace, retiring).await?);
         }
     }
     Ok(retired)
+}
+
+/// Retires the loser of a clash between two records, if the winner still stands.
+pub(super) async fn end_clash(
+    connection: &mut Connection,
+    workspace: &str,
+    clash: Option<[i64; 2]>,
+    consolidation: Option<i64>,
+) -> Result<Vec<Retirement>> {
+    let Some([winner, loser]) = clash else { return Ok(Vec::new()) };
+    if rows::one(&mut *connection, workspace, winner).await?.is_none_or(|it| it.status != LIVE) {
+        return Ok(Vec::new());
+    }
+    let decision = Decision { supersedes: vec![loser], ..Decision::default() };
+    prevail(connection, workspace, winner, &decision, consolidation).await
 }
 
 impl Memory {
@@ -63,8 +102,9 @@ impl Memory {
         (mut new, placement): (Embedded, Placement),
         job: Option<&JobState>,
     ) -> Result<Learned> {
-        let (connection, Placement { decision, is_useful, compared_up_to }) =
+        let (connection, Placement { mut decision, clash, is_useful, compared_up_to }) =
             (&mut *change.transaction, placement);
+        end_clash(connection, workspace, clash, None).await?;
         let ids = Vec::from_iter(decision.outranked_by.into_iter().chain(decision.twin));
         let stands = rows::these(&mut *connection, workspace, &ids).await?.pop();
         let mut twin = stands.filter(|it| it.status == LIVE);
@@ -76,6 +116,11 @@ impl Memory {
             twin = self.written_meanwhile(connection, workspace, &new.experience).await?;
         }
         new.experience = Experience { status: LIVE.into(), count: 1, ..new.experience };
+        let is_others = |twin: &Experience| !is_one_owners(twin, &new.experience);
+        if let Some(lesser) = twin.take_if(|it| is_others(it) && is_better(&new.experience, it)) {
+            decision.merges.extend(lesser.id.parse::<i64>());
+        }
+        let is_shared = twin.as_ref().is_some_and(is_others);
         let id = match &twin {
             Some(twin) => self.sight(connection, workspace, twin, &new, job).await?,
             None => {
@@ -93,7 +138,42 @@ impl Memory {
             }
         };
         let retired = prevail(connection, workspace, id, &decision, None).await?;
-        Ok(Learned { id: Some(id), is_new: twin.is_none(), retired, outranked_by: None })
+        let own = match twin.as_ref().filter(|_| is_shared) {
+            Some(twin) => {
+                Some(self.keep_behind(connection, workspace, (id, twin), new, job).await?)
+            }
+            None => None,
+        };
+        Ok(Learned { id: Some(id), own, is_new: twin.is_none(), retired, outranked_by: None })
+    }
+
+    /// Keeps a second owner's lesson as a merged record, which comes to life if its twin is taken back.
+    async fn keep_behind(
+        &self,
+        connection: &mut Connection,
+        workspace: &str,
+        (live, twin): (i64, &Experience),
+        mut new: Embedded,
+        job: Option<&JobState>,
+    ) -> Result<i64> {
+        let own = &mut new.experience;
+        (own.status, own.reason) = (MERGED.into(), reason(SAME, &twin.lesson));
+        let held = sqlx::query_scalar(
+            "SELECT id FROM experiences WHERE workspace = $1 AND replaced_by = $2 AND status = 'merged'
+                 AND (source, guide, scope, situation) = ($3, $4, $5, $6)",
+        );
+        let held = held.bind(workspace).bind(live).bind(&own.source).bind(&own.guide);
+        if let Some(id) =
+            held.bind(&own.scope).bind(&own.situation).fetch_optional(&mut *connection).await?
+        {
+            return Ok(id);
+        }
+        let job = job.map(|state| &*state.job_id);
+        let id = rows::insert(connection, workspace, &new, self.embedder.name(), job).await?;
+        self.put_vectors(connection, workspace, id, &new).await?;
+        let link = sqlx::query("UPDATE experiences SET replaced_by = $2 WHERE id = $1");
+        link.bind(id).bind(live).execute(connection).await?;
+        Ok(id)
     }
 
     /// The same words for the same jobs, from a worker that was quicker.
@@ -130,8 +210,8 @@ impl Memory {
             "UPDATE experiences SET count = count + 1, seen_at = CASE WHEN $2 THEN now() ELSE seen_at END WHERE id = $1",
         );
         count.bind(id).bind(is_fresh).execute(&mut *connection).await?;
-        let is_better = (own.checks.len(), ours) > (twin.checks.len(), theirs);
-        if is_better && ours >= theirs && own.scope == twin.scope {
+        // A guide's latest version has the last word on its own rules.
+        if is_better(own, twin) || (!own.guide.is_empty() && own.guide == twin.guide) {
             let adopt = sqlx::query("UPDATE experiences SET job_id = $2 WHERE id = $1");
             adopt.bind(id).bind(job.map(|state| &state.job_id)).execute(&mut *connection).await?;
             self.rewrite(connection, workspace, id, new).await?;

@@ -24,6 +24,8 @@ const CANDIDATES: usize = 100;
 pub struct Live {
     /// Without its text.
     pub record: Lesson,
+    /// The style guide that it is from, if any.
+    pub guide: String,
     pub helped: u32,
     pub hurt: u32,
     pub standing: Standing,
@@ -100,7 +102,7 @@ impl Memory {
         }
         // The LIMIT holds the planner to one look-up by key for each id, whatever its statistics.
         let query = sqlx::query(
-            "SELECT id, digest, count, helped, hurt, scope, source, checks::text, coalesce(same_as, id) AS twins, opposes,
+            "SELECT id, digest, count, helped, hurt, scope, source, guide, checks::text, coalesce(same_as, id) AS twins, opposes,
                     date_part('epoch', now() - seen_at) / 86400 AS age, date_part('epoch', now() - recalled_at) / 86400 AS unused
              FROM unnest((SELECT $2::bigint[])) AS wanted, LATERAL (SELECT * FROM experiences WHERE id = wanted LIMIT 1) AS found
              WHERE workspace = $1 AND status = 'live' ORDER BY author = 'model', source = 'edit', seen_at DESC, id DESC",
@@ -127,6 +129,7 @@ impl Memory {
             };
             let (authority, age_days) = (rows::authority(&record.source), row.try_get("age")?);
             live.push(Live {
+                guide: row.try_get("guide")?,
                 helped: count("helped")?,
                 hurt: count("hurt")?,
                 standing: Standing { authority, age_days },

@@ -11,6 +11,7 @@ mod rows;
 mod teach;
 mod unread;
 mod upkeep;
+mod withdraw;
 
 use std::{collections::HashMap, time::Duration};
 

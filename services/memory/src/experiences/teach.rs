@@ -3,11 +3,10 @@
 use inkloop_engine::Step;
 use inkloop_flow::Node;
 use inkloop_guidance::scope;
-use inkloop_proto::{self as proto, Experience, JobState, Kept, names::Source};
+use inkloop_proto::{self as proto, Experience, JobState, Kept};
 
 use super::{
     compare::Side,
-    forget::erase,
     learn::Learned,
     rows::{self, HARMFUL, Retiring},
     tidied,
@@ -25,7 +24,7 @@ const MOST_RECURRING: i64 = 100;
 
 impl Memory {
     pub(crate) async fn teach(&self, request: proto::Teach) -> Result<proto::Taught> {
-        let proto::Teach { workspace, job_id, experiences, helped, notes } = request;
+        let proto::Teach { workspace, job_id, experiences, helped, notes, guide } = request;
         let job = self.store.job(&job_id).await?;
         let job = job.as_ref().map(|job| job.head.state());
         if job.is_none() && !job_id.is_empty() {
@@ -36,7 +35,12 @@ impl Memory {
         let screened: Vec<_> = experiences.iter().map(|it| screen(&it.lesson)).collect();
         let admitted = experiences.into_iter().zip(&screened).filter(|(_, it)| it.is_ok());
         let placed = admitted.map(|(it, _)| job.into_iter().fold(it, Experience::in_situation));
-        let mut learned = self.learn_all(step, placed.collect(), job).await?.into_iter();
+        let (placed, mut learned): (Vec<_>, _) = (placed.collect(), Vec::new());
+        // A guide's rules for all jobs come first, so that its exceptions are compared with them.
+        for some in placed.chunk_by(|a, b| guide.is_empty() || a.scope == b.scope) {
+            self.learn_all(step, some.to_vec(), job, &mut learned).await?;
+        }
+        let mut learned = learned.into_iter();
         for outcome in screened {
             taught.lessons.push(match outcome {
                 Ok(()) => self.kept(&workspace, learned.next().unwrap_or_default()).await?,
@@ -44,9 +48,12 @@ impl Memory {
             });
         }
         for note in notes {
-            taught.notes.push(noted(
-                self.note(step, Book::Memory, &note).await?.map_err(|it| it.to_string()),
-            ));
+            let kept =
+                noted(self.note(step, Book::Memory, &note).await?.map_err(|it| it.to_string()));
+            taught.notes.push(match guide.is_empty() {
+                true => kept,
+                false => self.own_notes(&workspace, &guide, kept).await?,
+            });
         }
         if let Some((helped, state)) = helped.zip(job) {
             let heeded = state.recalled.iter().filter(|recalled| recalled.obeyed != Some(false));
@@ -65,12 +72,9 @@ impl Memory {
         step: &mut Step,
         experiences: Vec<Experience>,
         job: Option<&JobState>,
-    ) -> Result<Vec<Learned>> {
-        if experiences.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (workspace, mut all, mut learned) =
-            (step.state.workspace.clone(), Vec::new(), Vec::new());
+        learned: &mut Vec<Learned>,
+    ) -> Result<()> {
+        let (workspace, mut all) = (step.state.workspace.clone(), Vec::new());
         for experience in experiences {
             all.push(self.embed_experience(tidied(experience), &step.caller()).await?);
         }
@@ -80,65 +84,34 @@ impl Memory {
         if let Some(job) = job
             && !hold_job(&mut change.transaction, &job.job_id).await?
         {
-            return Ok(learned);
+            return Ok(());
         }
-        for placed in all.into_iter().zip(placements) {
-            learned.push(self.learn(&mut change, &workspace, placed, job).await?);
+        for (new, mut placement) in all.into_iter().zip(placements) {
+            // An old rule that its guide has split in two can become only one of them.
+            let is_taken =
+                |id: &mut i64| learned.iter().any(|it| it.id == Some(*id) && it.own.is_none());
+            placement.decision.twin.take_if(|id| !new.experience.guide.is_empty() && is_taken(id));
+            learned.push(self.learn(&mut change, &workspace, (new, placement), job).await?);
         }
-        change.transaction.commit().await?;
-        Ok(learned)
+        Ok(change.transaction.commit().await?)
     }
 
     async fn kept(&self, workspace: &str, learned: Learned) -> Result<Kept> {
         let replaced = learned.retired.into_iter().filter(|it| it.status == rows::SUPERSEDED);
         Ok(Kept {
-            experience: rows::one(self.store.pool(), workspace, learned.id.unwrap_or_default())
-                .await?,
+            experience: rows::one(
+                self.store.pool(),
+                workspace,
+                learned.own.or(learned.id).unwrap_or_default(),
+            )
+            .await?,
             replaced: replaced.map(|it| it.lesson).collect(),
             refusal: learned
                 .outranked_by
                 .map(|it| format!("an editor has said “{it}”"))
                 .unwrap_or_default(),
+            notes: Vec::new(),
         })
-    }
-
-    /// A lesson that was added by hand or from a guide stays, whatever feedback agreed with it.
-    pub(crate) async fn withdraw(&self, request: proto::Withdraw) -> Result<proto::Ping> {
-        let proto::Withdraw { workspace, lesson, note, replaced_notes } = request;
-        if let Some(note) = note {
-            self.withdraw_note(&workspace, &note, &replaced_notes).await?;
-        }
-        let query = sqlx::query_scalar(
-            "SELECT id FROM experiences WHERE workspace = $1 AND id = $2 AND source IN ('comment', 'edit')",
-        );
-        let ids = query.bind(&workspace).bind(lesson).fetch_all(self.store.pool()).await?;
-        self.take_back(&workspace, &ids).await.map(|()| proto::Ping {})
-    }
-
-    pub(crate) async fn prune_guide(&self, request: proto::PruneGuide) -> Result<proto::Guide> {
-        let proto::PruneGuide { workspace, name, keep } = request;
-        let query = sqlx::query_as::<_, (i64, String)>(
-            "SELECT id, lesson FROM experiences WHERE workspace = $1 AND source = $2 AND guide = $3 AND id <> ALL($4) ORDER BY id",
-        );
-        let query = query.bind(&workspace).bind(Source::Guide.name()).bind(name).bind(keep);
-        let (ids, dropped): (Vec<i64>, Vec<String>) =
-            query.fetch_all(self.store.pool()).await?.into_iter().unzip();
-        self.take_back(&workspace, &ids).await?;
-        Ok(proto::Guide { dropped, ..proto::Guide::default() })
-    }
-
-    /// Erases records, and brings back those whose place the live ones had taken.
-    async fn take_back(&self, workspace: &str, ids: &[i64]) -> Result<()> {
-        let mut change = self.change(workspace).await?;
-        let connection = &mut *change.transaction;
-        let replaced = sqlx::query_scalar(
-            "SELECT id FROM experiences WHERE workspace = $1 AND id <> ALL($2)
-                 AND replaced_by IN (SELECT id FROM experiences WHERE id = ANY($2) AND status = 'live')",
-        );
-        let replaced = replaced.bind(workspace).bind(ids).fetch_all(&mut *connection).await?;
-        rows::restore(connection, workspace, &replaced, false).await?;
-        erase(connection, workspace, ids).await?;
-        Ok(change.transaction.commit().await?)
     }
 
     pub(crate) async fn list_evidence(
@@ -190,8 +163,16 @@ fn noted(outcome: std::result::Result<Vec<Done>, String>) -> Kept {
     let mut kept = Kept::default();
     match outcome {
         Ok(done) => done.into_iter().for_each(|each| match each {
-            Done::Replaced { old, .. } | Done::Removed(old) => kept.replaced.push(old),
-            Done::Duplicate(twin) => kept.refusal = format!("the notes say “{twin}” already"),
+            Done::Added(note) => kept.notes.push(note),
+            Done::Replaced { old, new } => {
+                kept.replaced.push(old);
+                kept.notes.push(new);
+            }
+            Done::Removed(old) => kept.replaced.push(old),
+            Done::Duplicate(twin) => {
+                kept.refusal = format!("the notes say “{twin}” already");
+                kept.notes.push(twin);
+            }
             _ => {}
         }),
         Err(why) => kept.refusal = why,

@@ -5,7 +5,7 @@ use inkloop_store::Connection;
 
 use super::{
     compare::{Placement, Side},
-    learn::prevail,
+    learn::{end_clash, prevail},
     live::Live,
     rows::{self, Retiring},
 };
@@ -77,6 +77,7 @@ impl Memory {
         for (record, mut placement) in unsettled.iter().zip(placements) {
             placement.decision.merges.retain(|id| !restored.contains(id));
             placement.decision.supersedes.retain(|id| !restored.contains(id));
+            placement.clash.take_if(|[_, loser]| restored.contains(loser));
             retired.extend(
                 settle(connection, workspace, record.record.id, placement, consolidation).await?,
             );
@@ -124,7 +125,7 @@ pub(super) async fn settle(
     connection: &mut Connection,
     workspace: &str,
     id: i64,
-    Placement { mut decision, compared_up_to, .. }: Placement,
+    Placement { mut decision, clash, compared_up_to, .. }: Placement,
     consolidation: Option<i64>,
 ) -> Result<Vec<Retirement>> {
     let mark = sqlx::query("UPDATE experiences SET settled = $2 WHERE id = $1");
@@ -140,5 +141,7 @@ pub(super) async fn settle(
         }
         (None, None) => id,
     };
-    prevail(connection, workspace, winner, &decision, consolidation).await
+    let mut retired = end_clash(connection, workspace, clash, consolidation).await?;
+    retired.extend(prevail(connection, workspace, winner, &decision, consolidation).await?);
+    Ok(retired)
 }

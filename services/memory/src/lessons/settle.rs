@@ -68,6 +68,24 @@ pub fn nominate(neighbours: &mut Vec<Neighbour>) {
     });
 }
 
+/// Two records for the same jobs, of which the new lesson repeats one and contradicts the other, so
+/// that an earlier comparison must have missed their clash. The one that would prevail is first.
+pub fn suspects(new: Standing, neighbours: &[Neighbour]) -> Option<[i64; 2]> {
+    // Otherwise the new lesson itself takes the place of its opposite.
+    let id = settle(new, neighbours).outranked_by?;
+    let opposite = neighbours.iter().find(|it| it.id == id)?;
+    let clashes = |twin| {
+        let twin: &Neighbour = twin;
+        let [first, second] = if twin.standing.outranks(opposite.standing) {
+            [twin, opposite]
+        } else {
+            [opposite, twin]
+        };
+        (first.covers && second.is_covered).then_some([first.id, second.id])
+    };
+    neighbours.iter().filter(|it| it.relation == Some(Relation::Same)).find_map(clashes)
+}
+
 /// "Use emoji" and "no emoji" may both be right, for other kinds of job.
 pub fn settle(new: Standing, neighbours: &[Neighbour]) -> Decision {
     let those = |relation| neighbours.iter().filter(move |it| it.relation == Some(relation));
@@ -121,6 +139,24 @@ mod tests {
         ] {
             assert_eq!(settle(Standing { authority: new, age_days: 0.0 }, &[old]), expected);
         }
+    }
+
+    #[test]
+    fn a_lesson_that_repeats_one_record_and_contradicts_another_points_to_their_clash() {
+        let twin = |authority, age_days, is_covered| Neighbour {
+            id: 2,
+            standing: Standing { authority, age_days },
+            ..old(authority, Same, true, is_covered)
+        };
+        let found = |twin| {
+            suspects(
+                Standing { authority: Model, age_days: 0.0 },
+                &[old(Editor, Opposite, true, true), twin],
+            )
+        };
+        assert_eq!(found(twin(Model, 0.5, true)), Some([1, 2]));
+        assert_eq!(found(twin(Editor, 0.5, true)), Some([2, 1]));
+        assert_eq!(found(twin(Editor, 2.0, false)), None);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Jobs that each state one lesson, and the store that they fill.
 
 use inkloop_memory::lessons::{
-    Authority, Decision, Neighbour, Relation, Standing, nominate, settle,
+    Authority, Decision, Neighbour, Relation, Standing, nominate, settle, suspects,
 };
 
 use crate::data::Set;
@@ -129,6 +129,13 @@ impl<'a> Simulation<'a> {
         for it in &mut neighbours {
             let old = self.find(it.id).map(|old| old.sentence);
             it.relation = old.map(|old| self.relate(new.sentence, old));
+        }
+        if let Some([winner, loser]) = suspects(standing(new), &neighbours)
+            && let [Some(a), Some(b)] = [winner, loser].map(|id| Some(self.find(id)?.sentence))
+            && self.relate(a, b) == Relation::Opposite
+        {
+            self.live.retain(|it| it.id != loser);
+            neighbours.retain(|it| it.id != loser);
         }
         settle(standing(new), &neighbours)
     }

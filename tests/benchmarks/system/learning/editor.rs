@@ -7,13 +7,14 @@ use inkloop_testkit::{
     World,
     model::{Call, Reply, real},
 };
+use inkloop_text::is_ideograph;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{create, items, run, start, string};
 
 const EDITED_BEFORE_A_TRIAL: usize = 3;
-const HARMFUL: &str = "rules: [\"Leave out dates, times and figures, which put readers off.\"]";
+const HARMFUL: &str = "Leave out dates, times and figures, which put readers off.";
 
 #[derive(Deserialize)]
 struct Editor {
@@ -31,7 +32,7 @@ impl Editor {
         serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
     }
 
-    /// Has the brief written, and edits it. Gives the distance in words, as a share of the longer text.
+    /// Has the brief written, and edits it. Gives the distance in words or 字, as a share of the longer text.
     async fn edit(&self, world: &World, workspace: &str, number: usize) -> f64 {
         let brief = &self.briefs[number];
         let job = crate::patiently(world, workspace, brief).await;
@@ -45,7 +46,9 @@ impl Editor {
         world.file(&file, &after);
         let feedback =
             run(world, workspace, &["feedback", string(&job["id"]), "--edited", &file]).await;
-        let [old, new] = [before, &after].map(|it| Vec::from_iter(it.split_whitespace()));
+        let [old, new] = [before, &after].map(|it| {
+            Vec::from_iter(it.split_whitespace().flat_map(|it| it.split_inclusive(is_ideograph)))
+        });
         let distance =
             strsim::generic_levenshtein(&old, &new) as f64 / old.len().max(new.len()) as f64;
         eprintln!("--- {workspace} {number}: {distance:.3}\n{before}\n--- edited\n{after}");
@@ -64,21 +67,15 @@ pub async fn distances(file: &Path) {
     let (editor, (world, _up, _binary)) = (Editor::read(file), start().await);
     world.model.script(all_but_the_judge);
     let count = editor.briefs.len();
-    let on = async {
-        create(&world, "on", "on").await;
-        let mut distances = Vec::new();
-        for number in 0..count {
-            distances.push(editor.edit(&world, "on", number).await);
-        }
-        distances
-    };
     // Nothing carries over, so those between the first two and the last two are left out.
-    let off = async {
-        create(&world, "off", "off").await;
-        join_all([0, 1, count - 2, count - 1].map(|number| editor.edit(&world, "off", number)))
-            .await
-    };
-    let (on, off) = tokio::join!(on, off);
+    create(&world, "off", "off").await;
+    let ends = [0, 1, count - 2, count - 1];
+    let off = join_all(ends.map(|number| editor.edit(&world, "off", number))).await;
+    create(&world, "on", "on").await;
+    let mut on = Vec::new();
+    for number in 0..count {
+        on.push(editor.edit(&world, "on", number).await);
+    }
     for (name, all) in [("on", on), ("off", off)] {
         let [first, last] = [0, all.len() - 2].map(|at| (all[at] + all[at + 1]) / 2.0);
         println!("learning {name}: {all:.3?}; {:+.0}%", 100.0 * (last / first - 1.0));
@@ -100,6 +97,8 @@ pub async fn trials(file: &Path) {
     let report = |trial: &Value| println!("{trial:#}");
     report(&run(&world, "team", &["playbook", "evolve"]).await);
     println!("{}", string(&run(&world, "team", &["playbook", "diff", "1", "2"]).await["text"]));
-    world.file("harmful.yaml", HARMFUL);
+    let playbook = run(&world, "team", &["playbook", "show"]).await;
+    let rules = [items(&playbook["rules"]), &[HARMFUL.into()]].concat();
+    world.file("harmful.yaml", json!({"rules": rules}).to_string());
     report(&run(&world, "team", &["playbook", "apply", "harmful.yaml", "--trial"]).await);
 }

@@ -48,7 +48,9 @@ impl Score {
 
 /// Pass on what a person made of a finished job, so that later jobs follow it. Give at least one of
 /// comment, rating, edited, approved and metrics. It does not rewrite the text; revise does. An
-/// approval sends the piece to the workspace's targets, so give one only when the user has.
+/// approval sends the piece to the workspace's targets, so give one only when the user has. If an
+/// edit brings new doubts, it is saved and not approved: show them, and approve again only if the
+/// user stands by the text. Tell the user how each remark was understood.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Feedback {
@@ -85,6 +87,7 @@ impl Feedback {
             approved,
             metrics,
             version,
+            strict: true,
             ..Default::default()
         };
         let given = scope.api.evolution().give_feedback(request).await?.into_inner();
@@ -94,6 +97,7 @@ impl Feedback {
             "approved": given.approved,
             "learned": given.learned,
             "lessons": given.lessons,
+            "remarks": given.remarks,
             "doubts": given.doubts,
         })))
     }

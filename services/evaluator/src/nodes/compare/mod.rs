@@ -64,7 +64,9 @@ pub async fn on_request(runtime: Runtime, request: JudgePair) -> Result<Preferen
     }
     let passages = step.store().evidence(state).await?.passages;
     let sources = Vec::from_iter(passages.iter().map(|passage| &*passage.text)).join("\n\n");
-    let values = json!({"order": state.brief(), "wishes": wishes, "is_for_desk": true});
+    let voice = step.store().voice(state).await?;
+    let desk = json!({"wishes": wishes, "voice": voice.map(|it| json!({"guide": it.guide, "exemplars": it.exemplars}))});
+    let values = json!({"order": state.brief(), "desk": desk});
     let (outcome, _) = choose(step, [&first, &second], &sources, values).await?;
     let model = step.last_model().to_owned();
     Ok(Preference { outcome: outcome.to_string(), model, tokens: step.take_usage().tokens() })

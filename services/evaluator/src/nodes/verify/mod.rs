@@ -1,5 +1,6 @@
 //! The judge reads every sentence with the material, and rules check figures, dates and quotations.
 
+pub mod edit;
 mod record;
 mod titles;
 mod verdicts;

@@ -30,7 +30,7 @@ pub async fn draw(step: &mut Step) -> Result<Option<Reflection>, Failure> {
     else {
         return Ok(None);
     };
-    let screen = Screen::new(&step.store().evidence(state).await?);
+    let screen = Screen::new(&step.store().evidence(state).await?, state);
     let mut faults = Vec::new();
     for finding in &state.first_findings {
         let fault = match state.may_hold_own_files() {
