@@ -13,7 +13,9 @@ use super::{
 use crate::{
     Memory, Result,
     index::Space,
-    lessons::{Authority, Decision, Neighbour, Relation, Standing, nominate, settle, suspects},
+    lessons::{
+        Authority, Decision, Inference, Neighbour, Relation, Standing, inferences, nominate, settle,
+    },
     relate::{self, Question, Subject},
     situation::{Calibration, Situation, similarity},
 };
@@ -111,17 +113,31 @@ impl Side<'_> {
     }
 }
 
-/// No record goes on an inference, so the model is asked about the two themselves.
-async fn confirmed_clash(
+/// The neighbours, but for a twin that the model does not confirm and the loser of a clash that it does.
+async fn confirm(
     step: &mut Step,
     side: &Side<'_>,
     nominees: &Nominees,
-) -> Option<[i64; 2]> {
-    let ids = suspects(side.standing, &Vec::from_iter(nominees.iter().map(|(it, _)| *it)))?;
-    let lesson = |id| nominees.iter().find(|(it, _)| it.id == id).map(|(_, kept)| &*kept.lesson);
-    let question = Question { text: lesson(ids[0])?, kept: vec![lesson(ids[1])?] };
-    let related = relate::ask(step, &[question], Subject::Lessons).await?;
-    (related.first()?.relations == [Relation::Opposite]).then_some(ids)
+) -> (Vec<Neighbour>, Option<[i64; 2]>) {
+    let mut neighbours = Vec::from_iter(nominees.iter().map(|(it, _)| *it));
+    let inferred = inferences(side.standing, &neighbours);
+    let lesson =
+        |id| nominees.iter().find(|(it, _)| it.id == id).map_or("", |(_, kept)| &*kept.lesson);
+    let question =
+        |it: &Inference| Question { text: lesson(it.stays), kept: vec![lesson(it.goes)] };
+    let questions = Vec::from_iter(inferred.iter().map(question));
+    let (answers, mut clash) = (relate::ask(step, &questions, Subject::Lessons).await, None);
+    for (at, Inference { stays, goes, relation }) in inferred.into_iter().enumerate() {
+        let holds = (relation == Relation::Same && lesson(stays) == lesson(goes))
+            || answers.as_ref().is_some_and(|it| it[at].relations == [relation]);
+        if holds && relation == Relation::Opposite {
+            clash = Some([stays, goes]);
+        }
+        if holds != (relation == Relation::Same) {
+            neighbours.retain(|it| it.id != goes);
+        }
+    }
+    (neighbours, clash)
 }
 
 impl Memory {
@@ -167,9 +183,7 @@ impl Memory {
                 let relation = neighbour.relation.or_else(|| relations.next());
                 neighbour.relation = relation.filter(|&it| it != Relation::Same || may_be_same);
             }
-            let clash = confirmed_clash(step, side, &nominees).await;
-            let stays = |it: &Neighbour| clash.is_none_or(|[_, gone]| it.id != gone);
-            let neighbours: Vec<_> = nominees.iter().map(|(it, _)| *it).filter(stays).collect();
+            let (neighbours, clash) = confirm(step, side, &nominees).await;
             placements.push(Placement {
                 decision: settle(side.standing, &neighbours),
                 clash,

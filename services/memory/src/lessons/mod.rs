@@ -11,7 +11,9 @@ pub use rank::rank;
 pub use retire::{Record, Retire, retirement};
 pub use screen::{Refusal, screen};
 pub use secrets::{holds_secret, redact};
-pub use settle::{Decision, Neighbour, Relation, Standing, nominate, settle, suspects};
+pub use settle::{
+    Decision, Inference, Neighbour, Relation, Standing, inferences, nominate, settle,
+};
 
 /// Who stands behind a lesson, the least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

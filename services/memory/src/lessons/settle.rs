@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::Authority;
 
 /// Of the lessons for the same jobs, and of the rest.
-const NOMINEES: usize = 10;
+const NOMINEES: usize = 30;
 const OUTSIDERS: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -68,22 +68,38 @@ pub fn nominate(neighbours: &mut Vec<Neighbour>) {
     });
 }
 
-/// Two records for the same jobs, of which the new lesson repeats one and contradicts the other, so
-/// that an earlier comparison must have missed their clash. The one that would prevail is first.
-pub fn suspects(new: Standing, neighbours: &[Neighbour]) -> Option<[i64; 2]> {
-    // Otherwise the new lesson itself takes the place of its opposite.
-    let id = settle(new, neighbours).outranked_by?;
-    let opposite = neighbours.iter().find(|it| it.id == id)?;
-    let clashes = |twin| {
-        let twin: &Neighbour = twin;
-        let [first, second] = if twin.standing.outranks(opposite.standing) {
+/// How two kept records must stand to each other, if the new lesson was rightly compared with both.
+/// No record goes on an inference, so a model is asked about the two themselves.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Inference {
+    pub stays: i64,
+    pub goes: i64,
+    pub relation: Relation,
+}
+
+/// Twins of its twin, and a clash that an earlier comparison must have missed.
+pub fn inferences(new: Standing, neighbours: &[Neighbour]) -> Vec<Inference> {
+    let decision = settle(new, neighbours);
+    if let Some(stays) = decision.twin {
+        let twins = |goes| Inference { stays, goes, relation: Relation::Same };
+        return decision.merges.into_iter().map(twins).collect();
+    }
+    // Unless it is outranked, the new lesson itself takes the place of its opposite.
+    let Some(opposite) = neighbours.iter().find(|it| Some(it.id) == decision.outranked_by) else {
+        return Vec::new();
+    };
+    let clash = |twin: &Neighbour| {
+        let [stays, goes] = if twin.standing.outranks(opposite.standing) {
             [twin, opposite]
         } else {
             [opposite, twin]
         };
-        (first.covers && second.is_covered).then_some([first.id, second.id])
+        let found = Inference { stays: stays.id, goes: goes.id, relation: Relation::Opposite };
+        (stays.covers && goes.is_covered).then_some(found)
     };
-    neighbours.iter().filter(|it| it.relation == Some(Relation::Same)).find_map(clashes)
+    Vec::from_iter(
+        neighbours.iter().filter(|it| it.relation == Some(Relation::Same)).find_map(clash),
+    )
 }
 
 /// "Use emoji" and "no emoji" may both be right, for other kinds of job.
@@ -142,21 +158,18 @@ mod tests {
     }
 
     #[test]
-    fn a_lesson_that_repeats_one_record_and_contradicts_another_points_to_their_clash() {
-        let twin = |authority, age_days, is_covered| Neighbour {
-            id: 2,
-            standing: Standing { authority, age_days },
-            ..old(authority, Same, true, is_covered)
+    fn what_a_new_lesson_implies_of_two_records_is_put_as_a_question() {
+        let found = |relation, authority, age_days, is_covered| {
+            let standing = Standing { authority, age_days };
+            let twin = Neighbour { id: 2, standing, ..old(authority, Same, true, is_covered) };
+            let new = Standing { authority: Model, age_days: 0.0 };
+            let all = inferences(new, &[old(Editor, relation, true, true), twin]);
+            all.into_iter().map(|it| (it.stays, it.goes, it.relation)).collect::<Vec<_>>()
         };
-        let found = |twin| {
-            suspects(
-                Standing { authority: Model, age_days: 0.0 },
-                &[old(Editor, Opposite, true, true), twin],
-            )
-        };
-        assert_eq!(found(twin(Model, 0.5, true)), Some([1, 2]));
-        assert_eq!(found(twin(Editor, 0.5, true)), Some([2, 1]));
-        assert_eq!(found(twin(Editor, 2.0, false)), None);
+        assert_eq!(found(Same, Model, 0.5, true), [(1, 2, Same)]);
+        assert_eq!(found(Opposite, Model, 0.5, true), [(1, 2, Opposite)]);
+        assert_eq!(found(Opposite, Editor, 0.5, true), [(2, 1, Opposite)]);
+        assert_eq!(found(Opposite, Editor, 2.0, false), []);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Jobs that each state one lesson, and the store that they fill.
 
 use inkloop_memory::lessons::{
-    Authority, Decision, Neighbour, Relation, Standing, nominate, settle, suspects,
+    Authority, Decision, Inference, Neighbour, Relation, Standing, inferences, nominate, settle,
 };
 
 use crate::data::Set;
@@ -130,12 +130,15 @@ impl<'a> Simulation<'a> {
             let old = self.find(it.id).map(|old| old.sentence);
             it.relation = old.map(|old| self.relate(new.sentence, old));
         }
-        if let Some([winner, loser]) = suspects(standing(new), &neighbours)
-            && let [Some(a), Some(b)] = [winner, loser].map(|id| Some(self.find(id)?.sentence))
-            && self.relate(a, b) == Relation::Opposite
-        {
-            self.live.retain(|it| it.id != loser);
-            neighbours.retain(|it| it.id != loser);
+        for Inference { stays, goes, relation } in inferences(standing(new), &neighbours) {
+            let [a, b] = [stays, goes].map(|id| Some(self.find(id)?.sentence));
+            let holds = a.zip(b).is_some_and(|(a, b)| self.relate(a, b) == relation);
+            if holds && relation == Relation::Opposite {
+                self.live.retain(|it| it.id != goes);
+            }
+            if holds != (relation == Relation::Same) {
+                neighbours.retain(|it| it.id != goes);
+            }
         }
         settle(standing(new), &neighbours)
     }
