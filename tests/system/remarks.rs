@@ -162,6 +162,14 @@ async fn an_editor_is_told_of_what_the_sources_lack_or_deny_before_it_is_deliver
         || world.texts_in("home/articles").into_iter().find(|it| !it.contains("review"));
     assert_eq!(published(), None);
 
-    world.json(&[&approve[..], &["--strict"]].concat()).await;
+    let strictly = [&approve[..], &["--strict"]].concat();
+    world.json(&strictly).await;
     until("the delivery", async || published()).await;
+
+    // What the judge misses in the edit, it may find at the approval.
+    world.file("final.md", "Orders shrank in 2025.");
+    world.json(&["feedback", string(&job["id"]), "--edited", "final.md"]).await;
+    world.model.at("verify", |call| call.ruling("shrank", "contradicted", "they grew"));
+    assert_has(world.run(&strictly).await.exits(3).stdout, "they grew");
+    assert_eq!(world.json(&strictly).await["approved"], true);
 }

@@ -5,7 +5,10 @@ use std::collections::HashSet;
 use inkloop_documents::{terms, topic};
 use inkloop_text as text;
 
-use crate::{Feature, Piece, piece::holds};
+use crate::{
+    Feature, Piece,
+    piece::{holds, is_whole},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Check {
@@ -126,6 +129,9 @@ impl Check {
                 // "Starriver Pro" holds "Starriver", and "iPhone" differs from "IPhone" in case alone.
                 let is_wrong = |line: &&str| match text::fold(from) == text::fold(to) {
                     true => line.contains(from),
+                    false if from.chars().all(text::is_ideograph) && !holds(to, from) => {
+                        line.match_indices(from).any(|(at, _)| is_whole(line, at..at + from.len()))
+                    }
                     false => names(line, from) && !(holds(to, from) && holds(line, to)),
                 };
                 piece.lines().filter(is_wrong).collect()

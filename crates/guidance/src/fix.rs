@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use icu_segmenter::WordSegmenter;
 use inkloop_article::marks;
 use inkloop_text::{
     self as text,
@@ -11,7 +10,7 @@ use inkloop_text::{
 };
 use regex::{Captures, Regex};
 
-use crate::{Check, Feature, Limit, Piece};
+use crate::{Check, Feature, Limit, Piece, piece::is_whole};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Position {
@@ -28,10 +27,9 @@ pub fn fix(check: &Check, markdown: &str, position: Position) -> String {
     });
     static EXCLAMATION: LazyLock<Regex> = LazyLock::new(|| pattern("([?？]?)[!！]+"));
     // Any other dash may be a range, a route, a credit or an empty cell, and is left to the rewrite.
-    static DASH: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(\p{Ll}) *— *(\p{Ll})|(\p{Han})——(\p{Han})"));
+    static DASH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\p{Ll}) *— *(\p{Ll})"));
     let chinese = inkloop_text::is_chinese(markdown);
-    let (stop, comma) = if chinese { ("。", "，") } else { (".", ", ") };
+    let stop = if chinese { "。" } else { "." };
     match check {
         Check::Without(Feature::Emoji) => {
             in_own_words(markdown, |it| EMOJI.replace_all(it, "").into())
@@ -42,9 +40,9 @@ pub fn fix(check: &Check, markdown: &str, position: Position) -> String {
                 |found: &Captures| if found[1].is_empty() { stop } else { &found[1] }.to_owned();
             EXCLAMATION.replace_all(it, calm).into()
         }),
-        Check::Without(Feature::Dash) => in_own_words(markdown, |it| {
-            DASH.replace_all(it, "${1}${3}".to_owned() + comma + "${2}${4}").into()
-        }),
+        Check::Without(Feature::Dash) => {
+            in_own_words(markdown, |it| DASH.replace_all(it, "$1, $2").into())
+        }
         Check::Swap { from, to } if !to.to_lowercase().contains(&from.to_lowercase()) => {
             swapped(markdown, from, to)
         }
@@ -77,28 +75,26 @@ fn in_own_words(markdown: &str, change: impl Fn(&str) -> String) -> String {
     })
 }
 
-/// Whole words only. One that is given with a capital is swapped only as it is spelt, since "US" is
-/// not "us". One after "a" or "an" is left to the rewrite.
+/// Whole words only, and "US" is not "us". One that is given with a capital is swapped only as it is
+/// spelt. One after "a" or "an" is left to the rewrite.
 fn swapped(markdown: &str, from: &str, to: &str) -> String {
     let case = if from.contains(char::is_uppercase) { "" } else { "(?i)" };
     let stop = if to.ends_with('.') { r"\.?" } else { "" };
     let old = format!(r"((?-u:\b)[Aa]n? )?({case}{}){stop}", regex::escape(from));
     let Ok(old) = Regex::new(&old) else { return markdown.to_owned() };
     in_own_words(markdown, |prose| {
-        let edges: Vec<_> = WordSegmenter::new_dictionary().segment_str(prose).collect();
-        let is_edge = |at: usize| {
-            edges.binary_search(&at).is_ok() || prose[at..].starts_with(['\'', '’', '_'])
-        };
         let new = |found: &Captures| {
-            let is_whole = found.get(2).is_some_and(|it| is_edge(it.start()) && is_edge(it.end()));
+            let Some(word) = found.get(2).filter(|it| is_whole(prose, it.range())) else {
+                return found[0].to_owned();
+            };
+            let (said, before) = (word.as_str(), prose[..word.start()].trim_end_matches(' '));
+            let is_acronym = said != from && said.chars().skip(1).any(char::is_uppercase);
+            let opens = before.is_empty() || before.ends_with(['.', '!', '?', '\n', '#', '-', '*']);
+            let is_capital = said.starts_with(char::is_uppercase) && (said != from || opens);
             let mut letters = to.chars();
             match letters.next() {
-                _ if found.get(1).is_some() || !is_whole => found[0].to_owned(),
-                Some(initial)
-                    if found[2].starts_with(char::is_uppercase)
-                        && from == from.to_lowercase()
-                        && to == to.to_lowercase() =>
-                {
+                _ if found.get(1).is_some() || is_acronym => found[0].to_owned(),
+                Some(initial) if is_capital && to == to.to_lowercase() => {
                     initial.to_uppercase().chain(letters).collect()
                 }
                 _ => to.to_owned(),
@@ -157,8 +153,13 @@ mod tests {
             (swap("US", "U.S."), "Ask us in the US.", "Ask us in the U.S."),
             (swap("app", "tool"), "An app, the app's apps.", "An app, the tool's apps."),
             (swap("用户", "读者"), "用户可以使用户外电源。", "读者可以使用户外电源。"),
-            (Without(Dash), "茶——很烫。——编者", "茶，很烫。——编者"),
-            (Without(Dash), "2020年—2025年，北京—上海，5%—10%", "2020年—2025年，北京—上海，5%—10%"),
+            (swap("us", "the team"), "Ask us in the US.", "Ask the team in the US."),
+            (swap("Web", "site"), "Web pages. The Web.", "Site pages. The site."),
+            (
+                Without(Dash),
+                "2020年—2025年，北京——上海，5%—10%",
+                "2020年—2025年，北京——上海，5%—10%",
+            ),
             (Without(Dash), "Monday – Friday | Tea | — | 4 |", "Monday – Friday | Tea | — | 4 |"),
             (swap("c++", "$1 (a)"), "We use c++.", "We use $1 (a)."),
             (Paragraph(two), "一。二。[1]三。四。五。", "一。二。[1]\n\n三。四。\n\n五。"),

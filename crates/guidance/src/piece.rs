@@ -1,5 +1,8 @@
 //! A text as checks see it: a title and blocks of sentences, without code or pictures.
 
+use std::ops::Range;
+
+use icu_segmenter::WordSegmenter;
 use inkloop_text::{
     self as text,
     blocks::{Kind, blocks},
@@ -68,6 +71,13 @@ impl Piece {
     pub fn is_chinese(&self) -> bool {
         inkloop_text::is_chinese(&self.lines().collect::<String>())
     }
+}
+
+/// Whether a stretch of a text begins and ends where words do, also in Chinese.
+pub fn is_whole(text: &str, stretch: Range<usize>) -> bool {
+    let edges: Vec<_> = WordSegmenter::new_dictionary().segment_str(text).collect();
+    let is_edge = |at: &usize| edges.contains(at) || text[*at..].starts_with(['\'', '’', '_']);
+    [stretch.start, stretch.end].iter().all(is_edge)
 }
 
 /// As whole words, whatever the case and punctuation.

@@ -20,6 +20,15 @@ pub struct Given {
     pub teaches_nothing: bool,
     pub suggestion: String,
     pub doubts: Vec<Claim>,
+    /// They are recorded even if nothing else is new.
+    pub has_new_doubts: bool,
+}
+
+/// What of some feedback the model failed to read.
+#[derive(Clone, Copy, Default)]
+pub struct Unread {
+    pub comment: bool,
+    pub edit: bool,
 }
 
 /// The judge's record is of this many edits at most, and counts from this many.
@@ -33,13 +42,21 @@ pub struct Stale(pub u32);
 impl Store {
     /// Gives the job's version after it, and delivers its verdict. `own` is the job's own article.
     /// The text as it stands is no edit, and the same feedback twice in a row counts once, unless
-    /// its comment taught nothing that is still there.
+    /// its comment came while learning was off, or its lessons have been forgotten.
     pub async fn record_feedback(
         &self,
         given: &Given,
         own: &Article,
     ) -> Result<std::result::Result<u32, Stale>> {
-        let Given { request, is_revision, is_title, teaches_nothing, suggestion, doubts } = given;
+        let Given {
+            request,
+            is_revision,
+            is_title,
+            teaches_nothing,
+            suggestion,
+            doubts,
+            has_new_doubts,
+        } = given;
         let mut transaction = self.pool.begin().await?;
         let hold = sqlx::query("SELECT FROM jobs WHERE id = $1 FOR NO KEY UPDATE");
         hold.bind(&request.id).execute(&mut *transaction).await?;
@@ -63,10 +80,11 @@ impl Store {
         let recorded: Option<bool> = sqlx::query_scalar(
             "INSERT INTO feedback (workspace, job_id, rating, approved, comment, edited, metrics, is_revision, suggestion, title, words, run, doubts, is_title, lessons)
              SELECT $1, $2, $3, $4, $5, $6, $7::jsonb, $8, $9, $10, $11, j.run, $12::jsonb, $13, CASE WHEN $14 THEN '{}'::bigint[] END FROM jobs j
-             WHERE j.id = $2 AND ($6 <> '' OR ($3 IS NOT NULL OR $4 IS NOT NULL OR $5 <> '' OR $7::jsonb <> '{}') AND NOT EXISTS (
+             WHERE j.id = $2 AND ($6 <> '' OR $15 OR ($3 IS NOT NULL OR $4 IS NOT NULL OR $5 <> '' OR $7::jsonb <> '{}') AND NOT EXISTS (
                  SELECT FROM feedback WHERE id = (SELECT max(id) FROM feedback WHERE workspace = $1) AND job_id = $2
                      AND (run, rating, approved, comment, metrics, is_revision) IS NOT DISTINCT FROM (j.run, $3, $4, $5, $7::jsonb, $8)
-                     AND ($5 = '' OR $8 OR lessons IS NULL OR edit_is_unread OR EXISTS (SELECT FROM remarks WHERE remarks.feedback = feedback.id))))
+                     AND ($5 = '' OR $8 OR lessons IS NULL OR is_unread OR EXISTS (SELECT FROM remarks WHERE remarks.feedback = feedback.id)
+                          OR NOT (SELECT learning FROM workspaces WHERE name = $1))))
              RETURNING edited <> '' OR approved IS NOT NULL OR is_revision",
         )
         .bind(&request.workspace)
@@ -83,6 +101,7 @@ impl Store {
         .bind(serde_json::json!(doubts).to_string())
         .bind(is_title)
         .bind(teaches_nothing)
+        .bind(has_new_doubts)
         .fetch_optional(&mut *transaction)
         .await?;
         let version = version as u32 + u32::from(recorded == Some(true));
@@ -105,7 +124,7 @@ impl Store {
     /// Oldest first, with the lessons that have not been forgotten.
     pub async fn feedback(&self, job: &str) -> Result<Vec<Feedback>> {
         let query = sqlx::query(
-            r#"SELECT rating, approved, comment, edited <> '' AS edited, metrics::text, suggestion, lessons IS NOT NULL AND NOT edit_is_unread AS learned,
+            r#"SELECT rating, approved, comment, edited <> '' AS edited, metrics::text, suggestion, lessons IS NOT NULL AND NOT is_unread AS learned,
                       ARRAY(SELECT lesson FROM experiences WHERE id = ANY(f.lessons) ORDER BY array_position(f.lessons, id)) AS taught,
                       (SELECT jsonb_agg(body || jsonb_build_object('id', id) ORDER BY id) FROM remarks WHERE feedback = f.id)::text AS remarks, doubts::text,
                       to_char(created_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"') AS at
@@ -139,7 +158,7 @@ impl Store {
         or_unread: bool,
     ) -> Result<Option<(i64, Given)>> {
         let query = sqlx::query(
-            "SELECT *, metrics::text AS figures FROM feedback WHERE workspace = $1 AND (lessons IS NULL OR $2 AND edit_is_unread)
+            "SELECT *, metrics::text AS figures FROM feedback WHERE workspace = $1 AND (lessons IS NULL OR $2 AND is_unread AND read_again_at <= now())
              ORDER BY id LIMIT 1",
         );
         let read = |row: PgRow| {
@@ -190,13 +209,15 @@ impl Store {
     }
 
     /// Lists the lessons of its remarks, and these others.
-    pub async fn mark_learned(&self, id: i64, is_edit_read: bool, others: &[i64]) -> Result<()> {
+    pub async fn mark_learned(&self, id: i64, unread: Unread, others: &[i64]) -> Result<()> {
         let learned = sqlx::query(
-            "UPDATE feedback SET edit_is_unread = NOT $2, lessons = ARRAY(
+            "UPDATE feedback SET is_unread = $2 OR $4, comment_is_unread = $4, failed_readings = failed_readings + ($2 OR $4)::integer,
+                 read_again_at = now() + interval '1 minute' * floor(2 ^ (least(failed_readings, 20) - 3)), lessons = ARRAY(
                  SELECT it FROM unnest(coalesce(lessons, '{}') || ARRAY(SELECT lesson FROM remarks WHERE feedback = $1 ORDER BY id) || $3)
                      WITH ORDINALITY AS taught (it, n) WHERE it IS NOT NULL GROUP BY it ORDER BY min(n)) WHERE id = $1",
         );
-        Ok(learned.bind(id).bind(is_edit_read).bind(others).execute(&self.pool).await.map(drop)?)
+        let learned = learned.bind(id).bind(unread.edit).bind(others).bind(unread.comment);
+        Ok(learned.execute(&self.pool).await.map(drop)?)
     }
 
     /// After one of its remarks has changed, which taught the `old` lesson.

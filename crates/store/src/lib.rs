@@ -61,7 +61,7 @@ pub use checkpoints::{check_known, fold, read_checkpoint};
 pub use chosen_model::ChosenModel;
 pub use deletion::delete_job;
 pub use error::{Result, StoreError};
-pub use feedback::{Given, Stale};
+pub use feedback::{Given, Stale, Unread};
 pub use guidance::{Guidance, Series, Vocabulary};
 pub use history::StoredText;
 pub use jobs::JobRecord;

@@ -85,7 +85,7 @@ pub async fn strike_withdrawn_lessons(
     workspace: &str,
 ) -> Result<Vec<u32>> {
     let strike = sqlx::query_scalar(
-        "WITH standing AS (SELECT version, ARRAY(SELECT id FROM experiences WHERE id = ANY(lessons) AND status <> 'superseded') AS ids
+        "WITH standing AS (SELECT version, ARRAY(SELECT id FROM standing_lessons WHERE id = ANY(lessons)) AS ids
                            FROM playbooks WHERE workspace = $1 AND origin = 'trial' AND status <> 'rolled_back')
          UPDATE playbooks p SET lessons = ids FROM standing s WHERE workspace = $1 AND p.version = s.version AND NOT lessons <@ ids RETURNING p.version",
     );

@@ -70,10 +70,10 @@ impl Evolution {
                     concat(newest, current_date, trial_tokens, playbook,
                            (SELECT count(*) FROM trials WHERE workspace = name AND status <> 'running')) AS evidence,
                     EXISTS (SELECT FROM feedback WHERE workspace = name AND lessons IS NULL) AS unlearned,
-                    EXISTS (SELECT FROM feedback WHERE workspace = name AND edit_is_unread) AS unread,
+                    EXISTS (SELECT FROM feedback WHERE workspace = name AND is_unread AND read_again_at <= now()) AS unread,
                     EXISTS (SELECT FROM playbooks WHERE workspace = name AND origin = 'rollback' AND lessons <> '{}') AS unretired,
                     EXISTS (SELECT FROM playbooks p, unnest(lessons) AS behind WHERE p.workspace = name AND origin = 'trial' AND p.status <> 'rolled_back'
-                                AND NOT EXISTS (SELECT FROM experiences WHERE id = behind AND status <> 'superseded')) AS has_withdrawn,
+                                AND NOT EXISTS (SELECT FROM standing_lessons WHERE id = behind)) AS has_withdrawn,
                     EXISTS (SELECT FROM playbooks WHERE workspace = name AND status = 'watched') AS is_watched,
                     EXISTS (SELECT FROM trials t JOIN pairs ON trial = t.id WHERE t.workspace = name AND status = 'watching' AND merits IS NULL) AS has_shadows,
                     EXISTS (SELECT FROM ballots WHERE workspace = name AND pair IS NOT NULL AND heeded < changes) AS has_votes,

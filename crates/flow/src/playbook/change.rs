@@ -70,11 +70,27 @@ impl Document {
             }
         }
         for (name, old, new) in changed(&from.skills, &to.skills) {
-            if let (Some(here), Some(old), Some(new)) = (merged.skills.get_mut(name), old, new) {
-                mend(&mut here.body, &old.body, &new.body);
+            match (merged.skills.get_mut(name), old, new) {
+                (Some(here), Some(old), Some(new)) => mend(&mut here.body, &old.body, &new.body),
+                (Some(_), Some(old), None) => merged.strike_from_skill(name, &old.lessons()),
+                _ => {}
             }
         }
         merged
+    }
+
+    /// Takes these lessons out of a learned skill, which goes with its last one.
+    pub fn strike_from_skill(&mut self, name: &str, lessons: &[&str]) {
+        let is_struck =
+            |line: &&str| line.strip_prefix("- ").is_some_and(|it| lessons.contains(&it));
+        let skill = self.skills.get_mut(name).filter(|it| it.is_learned() && !it.pinned);
+        let Some(skill) = skill.filter(|it| it.body.lines().any(|line| is_struck(&line))) else {
+            return;
+        };
+        skill.body = Vec::from_iter(skill.body.lines().filter(|line| !is_struck(line))).join("\n");
+        if skill.lessons().is_empty() {
+            self.skills.remove(name);
+        }
     }
 
     pub fn rule(&self, text: &str) -> Option<&Rule> {
@@ -224,6 +240,24 @@ mod tests {
             ["Plan.\n", "Plan.\nBoast.\n", "Plan well.\nBoast.\n", "Plan well.\n"]
                 .map(|text| with(&[], Some(("plan", text))));
         assert_eq!(now.merging(&after, &before), undone);
+    }
+
+    #[test]
+    fn a_skill_is_undone_after_it_has_lost_or_gained_a_lesson() {
+        let skilled = |body: &str| {
+            let (mut document, description) = (with(&[], None), String::new());
+            let skill = super::super::Skill {
+                description,
+                body: body.into(),
+                kind: "news".into(),
+                pinned: false,
+            };
+            document.skills.insert("news".into(), skill);
+            document
+        };
+        let (before, after) = (with(&[], None), skilled("- a\n- b"));
+        assert_eq!(skilled("- b").merging(&after, &before), before);
+        assert_eq!(skilled("- a\n- b\n- c").merging(&after, &before), skilled("- c"));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use inkloop_proto::{
     self as proto, Experience, GiveFeedbackRequest, JobState, Remark,
     names::{About, Reach, Source},
 };
-use inkloop_store::{Given, JobRecord};
+use inkloop_store::{Given, JobRecord, Unread};
 
 use self::edit::Edit;
 use crate::{Duty, Evolution, Result, screen::Screen, shape};
@@ -35,30 +35,30 @@ impl Evolution {
             let Some((id, given)) = next else { return Ok(is_model_up) };
             let is_learning =
                 self.store().workspace(workspace).await?.is_some_and(|it| it.learning);
-            let (mut is_read, mut pattern) = (true, Vec::new());
+            let (mut unread, mut pattern) = (Unread::default(), Vec::new());
             if let Some(job) = self.store().job(&given.request.id).await?.filter(|_| is_learning) {
-                (is_read, pattern) = self.learn_from(id, &given, &job).await?;
+                (unread, pattern) = self.learn_from(id, &given, &job).await?;
             }
-            self.store().mark_learned(id, is_read, &pattern).await?;
-            is_model_up &= is_read;
+            self.store().mark_learned(id, unread, &pattern).await?;
+            is_model_up &= !unread.comment && !unread.edit;
         }
     }
 
-    /// Gives whether it has been read, and the lesson that a well-liked piece became.
+    /// Gives what is still unread, and the lesson that a well-liked piece became.
     async fn learn_from(
         &self,
         id: i64,
         given: &Given,
         job: &JobRecord,
-    ) -> Result<(bool, Vec<i64>)> {
+    ) -> Result<(Unread, Vec<i64>)> {
         let GiveFeedbackRequest { workspace, comment, edited, .. } = &given.request;
         let (state, own) = (job.head.state(), job.article.as_ref().map_or("", |it| &it.body));
         let query = sqlx::query_as(
-            "SELECT lessons IS NULL, ARRAY(SELECT body ->> 'source' FROM remarks WHERE feedback = $1),
+            "SELECT lessons IS NULL, comment_is_unread, ARRAY(SELECT body ->> 'source' FROM remarks WHERE feedback = $1),
                     (SELECT edited FROM feedback WHERE job_id = f.job_id AND id < $1 AND edited <> '' ORDER BY id DESC LIMIT 1)
              FROM feedback f WHERE id = $1",
         );
-        let (is_new, read, earlier): (bool, Vec<String>, Option<String>) =
+        let (is_new, was_put_off, read, earlier): (bool, bool, Vec<String>, Option<String>) =
             query.bind(id).fetch_optional(self.store().pool()).await?.unwrap_or_default();
         let is_unread = |source: Source| !read.iter().any(|it| it == source.name());
         // A list of references is no sign of a taste for lists or headings.
@@ -69,7 +69,7 @@ impl Evolution {
 
         let (kind, reader) = (state.kind_or_intent(), self.reader(workspace, Some(state)).await?);
         let said = async {
-            match !comment.is_empty() && is_unread(Source::Comment) {
+            match (is_new || was_put_off) && !comment.is_empty() && is_unread(Source::Comment) {
                 true => comment::read(reader, comment, kind, given.is_revision).await,
                 false => Some(Vec::new()),
             }
@@ -84,12 +84,12 @@ impl Evolution {
         };
         let (said, inferred, ()) = tokio::join!(said, inferred, tested);
         let inferred = inferred?;
-        let is_read = said.is_some() && inferred.is_some();
+        let unread = Unread { comment: said.is_none(), edit: inferred.is_none() };
         self.keep_remarks(id, &[said, inferred].map(Option::unwrap_or_default).concat()).await?;
         self.teach_remarks(id, state).await?;
         let pattern =
             if is_new { self.credit(&given.request, state, own).await? } else { Vec::new() };
-        Ok((is_read, pattern))
+        Ok((unread, pattern))
     }
 
     /// `None` while the model is down. Without a capable one, nothing is guessed.

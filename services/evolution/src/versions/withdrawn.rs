@@ -16,23 +16,13 @@ impl Evolution {
                 (before.document().standing_lines(), after.document().standing_lines());
             added.retain(|line| !old.contains(line));
             let gone = sqlx::query_scalar(
-                "SELECT unnest($2::text[]) EXCEPT SELECT lesson FROM experiences WHERE workspace = $1 AND status <> 'superseded'",
+                "SELECT unnest($2::text[]) EXCEPT SELECT lesson FROM standing_lessons WHERE workspace = $1",
             );
             let gone: Vec<String> =
                 gone.bind(workspace).bind(added).fetch_all(&mut *transaction).await?;
             document.rules.retain(|rule| rule.pinned || !gone.contains(&rule.text));
-            document.skills.retain(|_, skill| {
-                let is_gone = |line: &&str| {
-                    line.strip_prefix("- ").is_some_and(|it| gone.iter().any(|gone| gone == it))
-                };
-                if skill.pinned || !skill.is_learned() || !skill.body.lines().any(|it| is_gone(&it))
-                {
-                    return true;
-                }
-                skill.body =
-                    Vec::from_iter(skill.body.lines().filter(|it| !is_gone(it))).join("\n");
-                !skill.lessons().is_empty()
-            });
+            let gone = Vec::from_iter(gone.iter().map(String::as_str));
+            current.document.skills.keys().for_each(|name| document.strike_from_skill(name, &gone));
         }
         if document != current.document {
             let reason = "the lessons behind it have been withdrawn".into();

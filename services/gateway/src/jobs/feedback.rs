@@ -78,20 +78,25 @@ impl Gateway {
             }
         }
         // An approval of an edited text is none of the text that was scored.
-        let latest = match request.edited.is_empty() {
-            true => self.store().edited_text(&request.id).await.or_status()?,
-            false => Some(request.edited.clone()),
-        };
+        let stored = self.store().edited_text(&request.id).await.or_status()?;
+        let latest = Some(request.edited.clone()).filter(|it| !it.is_empty()).or(stored.clone());
         let is_edited = latest.as_ref().is_some_and(|it| text::fold(&own.body) != text::fold(it));
-        let mut doubts = Vec::new();
+        let (mut doubts, mut has_new_doubts) = (Vec::new(), false);
         if let Some(edited) =
             latest.filter(|_| !request.edited.is_empty() || request.approved == Some(true))
         {
             let earlier = self.store().feedback(&request.id).await.or_status()?;
-            let told: Vec<_> = earlier.into_iter().flat_map(|it| it.doubts).collect();
-            doubts = self.doubts(job.head.state(), &own, &edited, &told).await?;
-            let is_news = doubts.iter().any(|doubt| !told.contains(doubt));
-            request.approved.take_if(|approved| *approved && request.strict && is_news);
+            let told: Vec<_> = earlier.iter().flat_map(|it| it.doubts.clone()).collect();
+            // An editor who stands by a doubted text is not met with other doubts.
+            let shown = earlier
+                .last()
+                .filter(|it| !it.doubts.is_empty() && stored.as_ref() == Some(&edited));
+            doubts = match shown {
+                Some(shown) => shown.doubts.clone(),
+                None => self.doubts(job.head.state(), &own, &edited, &told).await?,
+            };
+            has_new_doubts = doubts.iter().any(|doubt| !told.contains(doubt));
+            request.approved.take_if(|approved| *approved && request.strict && has_new_doubts);
         }
         let verdict = request.verdict().filter(|&approved| !(approved && is_edited));
         let score = article::current_draft(job.head.state()).and_then(|draft| draft.score.as_ref());
@@ -100,14 +105,14 @@ impl Gateway {
             .and_then(|(score, approved)| rubric::suggestion(score, approved))
             .unwrap_or_default();
 
-        let given = Given { request, suggestion, doubts, ..Given::default() };
+        let given = Given { request, suggestion, doubts, has_new_doubts, ..Given::default() };
         let version = self.record_feedback(&given, &own).await?;
         if let Err(error) = self.bus.ask(&LearnFromFeedback { workspace }).await {
             tracing::warn!(job = given.request.id, %error, "feedback is stored, and learned from later");
         }
         let stored = self.store().feedback(&given.request.id).await.or_status()?.pop();
         // The text as it stands, and nothing else, leaves no record.
-        let stored = stored.filter(|it| it.edited || says_more(&given.request));
+        let stored = stored.filter(|it| it.edited || has_new_doubts || says_more(&given.request));
         let nothing =
             || Feedback { job_id: given.request.id, learned: true, ..Feedback::default() };
         Ok(Feedback { version, ..stored.unwrap_or_else(nothing) })

@@ -109,13 +109,7 @@ impl Memory {
         match (status, inherited) {
             (None, _) => {}
             (Some(_), None) => {
-                // What a guide or another editor taught too stays.
-                let twins = sqlx::query_scalar(
-                    "SELECT id FROM experiences WHERE workspace = $1 AND replaced_by = $2 AND status = 'merged' AND author = 'editor'
-                         AND EXISTS (SELECT FROM experiences WHERE id = $2 AND status = 'live')",
-                );
-                let twins = twins.bind(workspace).bind(id).fetch_all(&mut *connection).await?;
-                rows::restore(connection, workspace, &twins, false).await?;
+                rows::restore_twins(connection, workspace, id).await?;
                 erase(connection, workspace, &[id]).await?;
             }
             (Some(status), Some(mut embedded)) => {

@@ -144,6 +144,13 @@ impl Memory {
             }
             None => None,
         };
+        if let Some(own) = own {
+            // So that taking it back brings them back.
+            let credit = sqlx::query(
+                "UPDATE experiences SET replaced_by = $1 WHERE id = ANY($2) AND replaced_by = $3",
+            );
+            credit.bind(own).bind(&decision.supersedes).bind(id).execute(connection).await?;
+        }
         Ok(Learned { id: Some(id), own, is_new: twin.is_none(), retired, outranked_by: None })
     }
 
@@ -211,7 +218,11 @@ impl Memory {
         );
         count.bind(id).bind(is_fresh).execute(&mut *connection).await?;
         // A guide's latest version has the last word on its own rules.
-        if is_better(own, twin) || (!own.guide.is_empty() && own.guide == twin.guide) {
+        let is_new_version = !own.guide.is_empty() && own.guide == twin.guide;
+        if is_new_version && (&own.situation, &own.checks) != (&twin.situation, &twin.checks) {
+            rows::restore_twins(connection, workspace, id).await?;
+        }
+        if is_new_version || is_better(own, twin) {
             let adopt = sqlx::query("UPDATE experiences SET job_id = $2 WHERE id = $1");
             adopt.bind(id).bind(job.map(|state| &state.job_id)).execute(&mut *connection).await?;
             self.rewrite(connection, workspace, id, new).await?;

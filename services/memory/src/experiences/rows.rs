@@ -235,6 +235,16 @@ pub async fn retire(
     Ok(Some(Retirement { id: id.to_string(), lesson, status: status.into(), reason }))
 }
 
+/// Brings to life what other guides and editors taught, and a live record has stood for.
+pub async fn restore_twins(connection: &mut Connection, workspace: &str, id: i64) -> Result<()> {
+    let twins = sqlx::query_scalar(
+        "SELECT id FROM experiences WHERE workspace = $1 AND replaced_by = $2 AND status = 'merged' AND author = 'editor'
+             AND EXISTS (SELECT FROM experiences WHERE id = $2 AND status = 'live')",
+    );
+    let twins = twins.bind(workspace).bind(id).fetch_all(&mut *connection).await?;
+    restore(connection, workspace, &twins, false).await.map(drop)
+}
+
 /// Makes retired records live again. With `for_good`, consolidation leaves them alone.
 pub async fn restore(
     connection: &mut Connection,

@@ -9,12 +9,21 @@ use crate::{Memory, Result};
 /// Erases records, and brings back those whose place they had taken.
 async fn take_back(connection: &mut Connection, workspace: &str, ids: &[i64]) -> Result<()> {
     for id in ids {
-        // What a retired record had replaced now waits behind that one's successor.
+        // What a retired record had replaced now waits behind that one's successor. A record that only
+        // repeated an older one has none.
         let pass_on = sqlx::query(
             "UPDATE experiences own SET replaced_by = gone.replaced_by, status = CASE own.status WHEN 'merged' THEN gone.status ELSE own.status END
-             FROM experiences gone WHERE own.workspace = $1 AND own.replaced_by = $2 AND gone.id = $2 AND gone.status <> 'live'",
+             FROM experiences gone WHERE own.workspace = $1 AND own.replaced_by = $2 AND gone.id = $2 AND gone.status <> 'live'
+                 AND (gone.status <> 'merged' OR own.status = 'merged' OR gone.replaced_by > gone.id)",
         );
         pass_on.bind(workspace).bind(id).execute(&mut *connection).await?;
+        // A live one's successor is another owner's twin for the same jobs.
+        let hand_over = sqlx::query(
+            "UPDATE experiences own SET replaced_by = twin.id FROM experiences gone, experiences twin
+             WHERE own.workspace = $1 AND own.replaced_by = $2 AND own.status = 'superseded' AND gone.id = $2
+                 AND twin.workspace = $1 AND twin.replaced_by = $2 AND twin.status = 'merged' AND twin.author = 'editor' AND twin.scope = gone.scope AND twin.id <> ALL($3)",
+        );
+        hand_over.bind(workspace).bind(id).bind(ids).execute(&mut *connection).await?;
     }
     let replaced = sqlx::query_scalar(
         "SELECT id FROM experiences WHERE workspace = $1 AND id <> ALL($2) AND replaced_by = ANY($2)",
@@ -96,6 +105,16 @@ impl Memory {
         for (note, replaced, is_shared) in &gone {
             if !is_shared {
                 self.withdraw_note(workspace, note, replaced).await?;
+                // If another guide's fact has taken its place, it must not return when that goes.
+                let pass_on = sqlx::query(
+                    "UPDATE guide_notes SET replaced = array_remove(replaced, $2) || $3 WHERE workspace = $1 AND $2 = ANY(replaced)",
+                );
+                pass_on
+                    .bind(workspace)
+                    .bind(note)
+                    .bind(replaced)
+                    .execute(self.store.pool())
+                    .await?;
             }
             let disown = sqlx::query(
                 "DELETE FROM guide_notes WHERE (workspace, guide, note) = ($1, $2, $3)",
