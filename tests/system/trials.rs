@@ -195,6 +195,9 @@ async fn a_trial_survives_a_crash_and_two_workers_promote_it_once() {
     world.model.until_calls("draft", drafts + 1).await;
     first.signal(Signal::SIGKILL);
     cluster.kill_nats();
+    // A service that starts while NATS is away exits.
+    let is_back = async || cluster.bus.is_up(inkloop_proto::names::Service::Memory).await;
+    until("NATS", async || is_back().await.then_some(())).await;
     let _workers = [cluster.serve("evolution"), cluster.serve("evolution")];
     gate.cancel();
 

@@ -29,7 +29,7 @@ pub struct Working {
 }
 
 /// The results that follow from figures in the passages, or from earlier results.
-pub fn sound_results<'a>(workings: &'a [Working], passages: &[&str]) -> Vec<&'a str> {
+pub fn sound_results(workings: &[Working], passages: &[&str]) -> Vec<String> {
     if workings.is_empty() {
         return Vec::new();
     }
@@ -37,7 +37,7 @@ pub fn sound_results<'a>(workings: &'a [Working], passages: &[&str]) -> Vec<&'a 
     for working in workings {
         if let Some(result) = result_of(working, &known) {
             known.push(result);
-            sound.push(&*working.result);
+            sound.push(as_figure(&working.result));
         }
     }
     sound
@@ -48,6 +48,11 @@ pub fn absent_numbers(sentence: &str, passages: &[&str]) -> Vec<String> {
     let (stated, known) = (Facts::of(sentence), Facts::in_all(passages).figures);
     let absent = stated.figures.iter().filter(|it| it.is_statistic() && !has_number(&known, it));
     absent.map(|figure| stated.text.spelling(&figure.span)).collect()
+}
+
+/// "A third" is a figure only as a third of something.
+fn as_figure(bare: &str) -> String {
+    format!("{bare} of it")
 }
 
 fn value(figure: &Figure) -> f64 {
@@ -62,7 +67,7 @@ fn has_number(known: &[Figure], figure: &Figure) -> bool {
 }
 
 fn result_of(working: &Working, known: &[Figure]) -> Option<Figure> {
-    let read = |text: &String| Facts::of(text).figures.into_iter().next();
+    let read = |text: &String| Facts::of(&as_figure(text)).figures.into_iter().next();
     let is_known = |it: &Figure| CONSTANTS.contains(&value(it)) || has_number(known, it);
     let operands: Vec<_> =
         working.operands.iter().map(|it| read(it).filter(is_known)).collect::<Option<_>>()?;
@@ -106,11 +111,14 @@ mod tests {
         let source = [
             "Of 86 shops, 61 replied. Sales went from $1.2 million to $1.5 million.",
             "GBP thousands: Q2 4,480, Q3 4,655, margin 57.8%.",
+            "Three of the nine seats are open.",
         ];
         for (operation, operands, result, is_sound) in [
             (Quotient, ["61", "86"], "七成", true),
             (Quotient, ["61", "86"], "70.9%", true),
             (Quotient, ["61", "86"], "72%", false),
+            (Quotient, ["Three", "nine"], "a third", true),
+            (Quotient, ["Three", "nine"], "a quarter", false),
             (Difference, ["86", "61"], "25", true),
             (Difference, ["90", "61"], "29", false),
             (Change, ["$1.2 million", "$1.5 million"], "25%", true),

@@ -89,6 +89,7 @@ pub async fn ask(
     let (all, mut rulings) = (materials.all_texts(), Vec::new());
     for (claims, answer) in batches.into_iter().zip(answers) {
         let derived = arithmetic::sound_results(&answer.workings, &all);
+        let derived = Vec::from_iter(derived.iter().map(String::as_str));
         let ruled = |(claim, number)| ruling(claim, number, &answer, &derived, materials);
         rulings.extend(claims.iter().zip(1..).map(ruled));
     }
