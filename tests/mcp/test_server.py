@@ -138,6 +138,12 @@ class Http(World):
         await call(client, "feedback", id=job["id"], rating=4)
         stored = self.gateways[0].call(f"/v1/jobs/{job['id']}?workspace=acme")["feedback"]
         self.assertEqual([it["rating"] for it in stored], [None, 4])
+        approval = {"id": job["id"], "edited": "Prices fell 47%.", "approved": True}
+        held = await call(client, "feedback", **approval)
+        self.assertEqual(held["doubts"][0]["reason"], "no source has 47%")
+        self.assertNotIn("approved", held)
+        self.assertTrue(held["remarks"])
+        self.assertTrue((await call(client, "feedback", **approval))["approved"])
 
         for query in ["", "tea"]:
             found = await call(client, "search_jobs", query=query)

@@ -248,7 +248,7 @@ async fn a_model_proposes_a_prompt_that_wins_in_blind_pairs() {
 }
 
 #[tokio::test]
-async fn a_judge_that_editors_contradict_cannot_promote_by_itself() {
+async fn a_judge_that_editors_contradict_can_neither_promote_nor_roll_back() {
     let world = world().await;
     let _up = world.up(&[]).await;
     world.json(&["workspace", "set", "--auto-trials", "off"]).await;
@@ -267,6 +267,22 @@ async fn a_judge_that_editors_contradict_cannot_promote_by_itself() {
     let trial = world.pipe(&args, "rules: [Open on a scene.]").await.exits(0).json();
     assert_eq!(trial["status"], "won", "{trial:#}");
     assert_has(&trial["verdict"], "a person must approve it");
+
+    world.json(&["playbook", "approve", &trial["id"].to_string()]).await;
+    world.model.script(|call| match call.node.as_str() {
+        "draft" | "rewrite" if !call.prompt.contains("Open on a scene.") => {
+            call.writing("It is dawn.")
+        }
+        "compare" => call.choosing("It is dawn."),
+        _ => Reply::Usual,
+    });
+    // Twelve straight losses would do it.
+    world.write_all((10..23).map(brief)).await;
+    until("thirteen losses", async || {
+        (world.json(&["playbook", "log"]).await[0]["comparison"]["losses"] == 13).then_some(())
+    })
+    .await;
+    assert_eq!(world.json(&["playbook", "show"]).await["rules"][0]["text"], "Open on a scene.");
 }
 
 /// Runs trials until this change has had its own.

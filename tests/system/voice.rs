@@ -30,7 +30,9 @@ async fn a_teams_articles_give_each_channel_and_language_a_voice_that_is_never_c
     );
 
     let job = world.json(&["write", "Write a 120-word post about our stove"]).await;
-    for node in ["draft", "evaluate"] {
+    world.file("final.md", "The stove is small.");
+    teach(&world, &job, &["--edited", "final.md"]).await;
+    for node in ["draft", "evaluate", "compare"] {
         let prompt = &world.model.calls_at(node)[0].prompt;
         assert_has(prompt, "- Humour: Tease the weather.");
         assert_has(prompt, "We tried it 47 times.");
