@@ -69,6 +69,7 @@ fn by_judge(Ruling { text, verdict, reason, wrong, .. }: Ruling) -> Option<Claim
         Ok(Verdict::Unsupported) => wrong.iter().any(|it| !facts::check(it, &[]).is_empty()),
         _ => false,
     };
+    let reason = reason.trim_end_matches(['.', '。']).to_owned();
     is_doubted.then(|| Claim { text, verdict, reason, ..Claim::default() })
 }
 
