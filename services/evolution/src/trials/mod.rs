@@ -3,6 +3,7 @@
 
 mod allowance;
 mod commands;
+mod promotion;
 mod rows;
 mod runs;
 mod shadows;
@@ -10,15 +11,14 @@ mod votes;
 
 use inkloop_engine::clock;
 use inkloop_proto::Workspace;
-use inkloop_store::playbooks::{self, Provenance};
 
 use self::allowance::USED_UP;
-use self::rows::{INCONCLUSIVE, PROMOTED, REJECTED, RUNNING, Trial, WAITING, WON, Which};
+use self::rows::{INCONCLUSIVE, REJECTED, RUNNING, Trial, WAITING, WON, Which};
 use crate::{
     Duty, Evolution, Result, evidence,
     history::{History, Outcome},
     propose::more_briefs,
-    statistics::{self, Estimate, FEWEST_PAIRS, Pair, Verdict},
+    statistics::{self, Estimate, FEWEST_PAIRS, Verdict},
 };
 
 const PAIRS_AT_ONCE: usize = 5;
@@ -145,33 +145,6 @@ impl Evolution {
             }
         }
         self.erase_spent_jobs(name).await
-    }
-
-    async fn end(
-        &self,
-        trial: &Trial,
-        workspace: &Workspace,
-        status: &str,
-        verdict: &str,
-    ) -> Result<()> {
-        let mut verdict = verdict.to_owned();
-        if status == WON && workspace.auto_promotion {
-            match self.doubt(trial).await? {
-                None => return self.promote(trial, &verdict).await,
-                Some(doubt) => verdict = format!("{verdict}; {doubt}"),
-            }
-        }
-        rows::set_status(self.store().pool(), trial, status, &verdict).await.map(drop)
-    }
-
-    /// Why a winner must wait for a person: it owes its win to a judge that editors disagree with.
-    async fn doubt(&self, trial: &Trial) -> Result<Option<String>> {
-        let pairs = Vec::from_iter(trial.pairs().into_iter().map(Pair::unjudged));
-        let without_judge = statistics::votes::decide(&pairs, &trial.votes(), trial.looked, false);
-        let record = self.store().judge_record(&trial.workspace).await?;
-        Ok(record
-            .filter(|it| !it.trusted && without_judge != Verdict::Better)
-            .map(|it| format!("a person must approve it, since {it}")))
     }
 
     /// Starts the jobs that are due. Gives the runs to measure, once all have ended.
@@ -301,45 +274,6 @@ impl Evolution {
             "SELECT EXISTS (SELECT FROM jobs WHERE workspace = $1 AND open AND NOT held AND NOT trial)",
         );
         Ok(is_busy.bind(&trial.workspace).fetch_one(self.store().pool()).await?)
-    }
-
-    /// The trial's ending and the new version are one transaction, so two workers promote once.
-    async fn promote(&self, trial: &Trial, verdict: &str) -> Result<()> {
-        let workspace = &trial.workspace;
-        let base = self.store().playbook(workspace, trial.base).await?;
-        let candidate = self.store().playbook(workspace, trial.candidate()).await?;
-        let (mut transaction, current) = self.store().lock_playbook(workspace).await?;
-        let document = current.document.merging(base.document(), candidate.document());
-        if document == current.document || document.check_as_new().is_err() {
-            rows::set_status(
-                &mut *transaction,
-                trial,
-                INCONCLUSIVE,
-                "it won, but no longer fits the playbook",
-            )
-            .await?;
-        } else if rows::set_status(&mut *transaction, trial, PROMOTED, verdict).await? {
-            let provenance = Provenance {
-                origin: playbooks::TRIAL,
-                reason: trial.reason.clone(),
-                evidence: [format!("trial {}: {verdict}", trial.id)]
-                    .into_iter()
-                    .chain(trial.evidence.clone())
-                    .collect(),
-                trial: Some(trial.id),
-                lessons: trial.lessons.clone(),
-            };
-            let version =
-                playbooks::append(&mut transaction, workspace, &current, &document, &provenance)
-                    .await?;
-            tracing::info!(
-                workspace,
-                version,
-                verdict,
-                "a change to the playbook has won its trial"
-            );
-        }
-        Ok(transaction.commit().await?)
     }
 
     async fn workspace(&self, name: &str) -> Result<Workspace> {

@@ -1,17 +1,15 @@
 //! Writes a lesson among those already kept, and records how recalled lessons have done.
 
-use inkloop_proto::{Experience, JobState, Retirement, names::Source};
+use inkloop_proto::{Experience, JobState, Retirement};
 use inkloop_store::Connection;
 
 use super::{
     Change, Embedded, LIVE,
     compare::Placement,
-    rows::{self, MERGED, MODEL, Retiring, SUPERSEDED},
+    rows::{self, MERGED, Retiring, SUPERSEDED},
+    twins::{is_better, is_one_owners},
 };
-use crate::{
-    Memory, Result,
-    lessons::{Authority, Decision},
-};
+use crate::{Memory, Result, lessons::Decision};
 
 /// A first draft this close to the usual score says nothing about a lesson.
 const NOISE_POINTS: f64 = 3.0;
@@ -28,27 +26,10 @@ pub struct Learned {
     pub outranked_by: Option<String>,
 }
 
-const SAME: &str = "says the same as";
+pub(super) const SAME: &str = "says the same as";
 
-fn reason(verb: &str, wording: &str) -> String {
+pub(super) fn reason(verb: &str, wording: &str) -> String {
     format!("{verb} “{wording}”")
-}
-
-/// Whether a lesson should take its twin's place: it has more checks, or more authority.
-fn is_better(own: &Experience, twin: &Experience) -> bool {
-    let [ours, theirs] = [own, twin].map(|it| rows::authority(&it.source));
-    (own.checks.len(), ours) > (twin.checks.len(), theirs)
-        && ours >= theirs
-        && own.scope == twin.scope
-}
-
-/// Whether one act can take both away: undoing feedback, removing one guide, or forgetting.
-fn is_one_owners(a: &Experience, b: &Experience) -> bool {
-    let owner = |it: &Experience| match it.source.parse() {
-        Ok(Source::Edit | Source::Comment) => Some(Source::Comment),
-        source => source.ok(),
-    };
-    a.author == MODEL || b.author == MODEL || (owner(a), &a.guide) == (owner(b), &b.guide)
 }
 
 /// Retires what a record repeats or contradicts, and links it to those that stay.
@@ -152,82 +133,6 @@ impl Memory {
             credit.bind(own).bind(&decision.supersedes).bind(id).execute(connection).await?;
         }
         Ok(Learned { id: Some(id), own, is_new: twin.is_none(), retired, outranked_by: None })
-    }
-
-    /// Keeps a second owner's lesson as a merged record, which comes to life if its twin is taken back.
-    async fn keep_behind(
-        &self,
-        connection: &mut Connection,
-        workspace: &str,
-        (live, twin): (i64, &Experience),
-        mut new: Embedded,
-        job: Option<&JobState>,
-    ) -> Result<i64> {
-        let own = &mut new.experience;
-        (own.status, own.reason) = (MERGED.into(), reason(SAME, &twin.lesson));
-        let held = sqlx::query_scalar(
-            "SELECT id FROM experiences WHERE workspace = $1 AND replaced_by = $2 AND status = 'merged'
-                 AND (source, guide, scope, situation) = ($3, $4, $5, $6)",
-        );
-        let held = held.bind(workspace).bind(live).bind(&own.source).bind(&own.guide);
-        if let Some(id) =
-            held.bind(&own.scope).bind(&own.situation).fetch_optional(&mut *connection).await?
-        {
-            return Ok(id);
-        }
-        let job = job.map(|state| &*state.job_id);
-        let id = rows::insert(connection, workspace, &new, self.embedder.name(), job).await?;
-        self.put_vectors(connection, workspace, id, &new).await?;
-        let link = sqlx::query("UPDATE experiences SET replaced_by = $2 WHERE id = $1");
-        link.bind(id).bind(live).execute(connection).await?;
-        Ok(id)
-    }
-
-    /// The same words for the same jobs, from a worker that was quicker.
-    async fn written_meanwhile(
-        &self,
-        connection: &mut Connection,
-        workspace: &str,
-        new: &Experience,
-    ) -> Result<Option<Experience>> {
-        let query = sqlx::query_scalar(
-            "SELECT id FROM experiences WHERE workspace = $1 AND lesson = $2 AND status = 'live' AND author = $3 AND scope = $4
-                 AND (scope <> '' OR situation = $5 OR author = 'model' AND genre = $6 AND genre NOT IN ('', 'article'))",
-        );
-        let query = query.bind(workspace).bind(&new.lesson).bind(&new.author).bind(&new.scope);
-        let ids = query.bind(&new.situation).bind(&new.genre).fetch_all(&mut *connection).await?;
-        Ok(rows::these(connection, workspace, &ids).await?.pop())
-    }
-
-    /// A lesson that the job had recalled is counted, but not made fresh: it may be a mere echo.
-    async fn sight(
-        &self,
-        connection: &mut Connection,
-        workspace: &str,
-        twin: &Experience,
-        new: &Embedded,
-        job: Option<&JobState>,
-    ) -> Result<i64> {
-        let (id, own) = (twin.id.parse().unwrap_or_default(), &new.experience);
-        let [ours, theirs] = [own, twin].map(|it| rows::authority(&it.source));
-        let was_recalled =
-            job.is_some_and(|state| state.recalled.iter().any(|it| it.id == twin.id));
-        let is_fresh = ours > Authority::Model || (theirs == Authority::Model && !was_recalled);
-        let count = sqlx::query(
-            "UPDATE experiences SET count = count + 1, seen_at = CASE WHEN $2 THEN now() ELSE seen_at END WHERE id = $1",
-        );
-        count.bind(id).bind(is_fresh).execute(&mut *connection).await?;
-        // A guide's latest version has the last word on its own rules.
-        let is_new_version = !own.guide.is_empty() && own.guide == twin.guide;
-        if is_new_version && (&own.situation, &own.checks) != (&twin.situation, &twin.checks) {
-            rows::restore_twins(connection, workspace, id).await?;
-        }
-        if is_new_version || is_better(own, twin) {
-            let adopt = sqlx::query("UPDATE experiences SET job_id = $2 WHERE id = $1");
-            adopt.bind(id).bind(job.map(|state| &state.job_id)).execute(&mut *connection).await?;
-            self.rewrite(connection, workspace, id, new).await?;
-        }
-        Ok(id)
     }
 
     /// A lesson without a usual score, such as an editor's, takes the first one that it meets.

@@ -9,6 +9,7 @@ mod live;
 mod recall;
 mod rows;
 mod teach;
+mod twins;
 mod unread;
 mod upkeep;
 mod withdraw;
