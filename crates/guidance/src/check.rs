@@ -7,7 +7,7 @@ use inkloop_text as text;
 
 use crate::{
     Feature, Piece,
-    piece::{holds, is_whole},
+    piece::{holds, whole_words},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -129,9 +129,10 @@ impl Check {
                 // "Starriver Pro" holds "Starriver", and "iPhone" differs from "IPhone" in case alone.
                 let is_wrong = |line: &&str| match text::fold(from) == text::fold(to) {
                     true => line.contains(from),
-                    false if from.chars().all(text::is_ideograph) && !holds(to, from) => {
-                        line.match_indices(from).any(|(at, _)| is_whole(line, at..at + from.len()))
-                    }
+                    false if from.chars().all(text::is_ideograph) && !holds(to, from) => line
+                        .match_indices(from)
+                        .map(|(at, _)| at..at + from.len())
+                        .any(whole_words(line)),
                     false => names(line, from) && !(holds(to, from) && holds(line, to)),
                 };
                 piece.lines().filter(is_wrong).collect()

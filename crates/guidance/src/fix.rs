@@ -10,7 +10,7 @@ use inkloop_text::{
 };
 use regex::{Captures, Regex};
 
-use crate::{Check, Feature, Limit, Piece, piece::is_whole};
+use crate::{Check, Feature, Limit, Piece, piece::whole_words};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Position {
@@ -83,8 +83,9 @@ fn swapped(markdown: &str, from: &str, to: &str) -> String {
     let old = format!(r"((?-u:\b)[Aa]n? )?({case}{}){stop}", regex::escape(from));
     let Ok(old) = Regex::new(&old) else { return markdown.to_owned() };
     in_own_words(markdown, |prose| {
+        let is_whole = whole_words(prose);
         let new = |found: &Captures| {
-            let Some(word) = found.get(2).filter(|it| is_whole(prose, it.range())) else {
+            let Some(word) = found.get(2).filter(|it| is_whole(it.range())) else {
                 return found[0].to_owned();
             };
             let (said, before) = (word.as_str(), prose[..word.start()].trim_end_matches(' '));

@@ -1,6 +1,6 @@
 //! A text as checks see it: a title and blocks of sentences, without code or pictures.
 
-use std::ops::Range;
+use std::{cell::LazyCell, ops::Range};
 
 use icu_segmenter::WordSegmenter;
 use inkloop_text::{
@@ -73,11 +73,16 @@ impl Piece {
     }
 }
 
-/// Whether a stretch of a text begins and ends where words do, also in Chinese.
-pub fn is_whole(text: &str, stretch: Range<usize>) -> bool {
-    let edges: Vec<_> = WordSegmenter::new_dictionary().segment_str(text).collect();
-    let is_edge = |at: &usize| edges.contains(at) || text[*at..].starts_with(['\'', '’', '_']);
-    [stretch.start, stretch.end].iter().all(is_edge)
+/// Tells whether a stretch of the text begins and ends where words do, also in Chinese.
+pub fn whole_words(text: &str) -> impl Fn(Range<usize>) -> bool {
+    let edges =
+        LazyCell::new(move || Vec::from_iter(WordSegmenter::new_dictionary().segment_str(text)));
+    move |stretch| {
+        let is_edge = |at: &usize| {
+            edges.binary_search(at).is_ok() || text[*at..].starts_with(['\'', '’', '_'])
+        };
+        [stretch.start, stretch.end].iter().all(is_edge)
+    }
 }
 
 /// As whole words, whatever the case and punctuation.

@@ -94,12 +94,15 @@ impl Evolution {
         let (base, playbook) = self.version(name, 0).await?;
         let (current, doubted): (_, Vec<i32>) =
             (playbook.document(), doubted.bind(name).fetch_all(pool).await?);
+        if doubted.is_empty() {
+            return Ok(false);
+        }
+        let history = self.history(name).await?;
         for version in doubted.into_iter().map(i32::cast_unsigned) {
             let without = self.without(name, current, version).await?.with_pins_of(current);
             if current.differences(&without).is_empty() {
                 continue;
             }
-            let history = self.history(name).await?;
             let briefs = self.sample(workspace, base, [current, &without], &history).await?;
             if briefs.is_empty() {
                 continue;

@@ -127,14 +127,12 @@ async fn confirm(
         |it: &Inference| Question { text: lesson(it.stays), kept: vec![lesson(it.goes)] };
     let questions = Vec::from_iter(inferred.iter().map(question));
     let (answers, mut clash) = (relate::ask(step, &questions, Subject::Lessons).await, None);
-    for (at, Inference { stays, goes, relation }) in inferred.into_iter().enumerate() {
+    for (at, inference) in inferred.into_iter().enumerate() {
+        let Inference { stays, goes, relation } = inference;
         let holds = (relation == Relation::Same && lesson(stays) == lesson(goes))
             || answers.as_ref().is_some_and(|it| it[at].relations == [relation]);
-        if holds && relation == Relation::Opposite {
+        if inference.conclude(holds, &mut neighbours) {
             clash = Some([stays, goes]);
-        }
-        if holds != (relation == Relation::Same) {
-            neighbours.retain(|it| it.id != goes);
         }
     }
     (neighbours, clash)

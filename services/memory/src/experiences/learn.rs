@@ -67,9 +67,6 @@ pub(super) async fn end_clash(
     consolidation: Option<i64>,
 ) -> Result<Vec<Retirement>> {
     let Some([winner, loser]) = clash else { return Ok(Vec::new()) };
-    if rows::one(&mut *connection, workspace, winner).await?.is_none_or(|it| it.status != LIVE) {
-        return Ok(Vec::new());
-    }
     let decision = Decision { supersedes: vec![loser], ..Decision::default() };
     prevail(connection, workspace, winner, &decision, consolidation).await
 }
@@ -101,7 +98,7 @@ impl Memory {
         if let Some(lesser) = twin.take_if(|it| is_others(it) && is_better(&new.experience, it)) {
             decision.merges.extend(lesser.id.parse::<i64>());
         }
-        let is_shared = twin.as_ref().is_some_and(is_others);
+        let others = twin.as_ref().filter(|it| is_others(it));
         let id = match &twin {
             Some(twin) => self.sight(connection, workspace, twin, &new, job).await?,
             None => {
@@ -119,13 +116,9 @@ impl Memory {
             }
         };
         let retired = prevail(connection, workspace, id, &decision, None).await?;
-        let own = match twin.as_ref().filter(|_| is_shared) {
-            Some(twin) => {
-                Some(self.keep_behind(connection, workspace, (id, twin), new, job).await?)
-            }
-            None => None,
-        };
-        if let Some(own) = own {
+        let mut own = None;
+        if let Some(twin) = others {
+            own = Some(self.keep_behind(connection, workspace, (id, twin), new, job).await?);
             // So that taking it back brings them back.
             let credit = sqlx::query(
                 "UPDATE experiences SET replaced_by = $1 WHERE id = ANY($2) AND replaced_by = $3",

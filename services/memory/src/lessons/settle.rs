@@ -77,6 +77,18 @@ pub struct Inference {
     pub relation: Relation,
 }
 
+impl Inference {
+    /// Acts on the model's answer. The new lesson is then settled without a twin that was not
+    /// confirmed, and without the loser of a clash that was. True if that loser is to be retired.
+    pub fn conclude(self, holds: bool, neighbours: &mut Vec<Neighbour>) -> bool {
+        let is_clash = self.relation == Relation::Opposite;
+        if holds == is_clash {
+            neighbours.retain(|it| it.id != self.goes);
+        }
+        holds && is_clash
+    }
+}
+
 /// Twins of its twin, and a clash that an earlier comparison must have missed.
 pub fn inferences(new: Standing, neighbours: &[Neighbour]) -> Vec<Inference> {
     let decision = settle(new, neighbours);

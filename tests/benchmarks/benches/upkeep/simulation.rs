@@ -130,14 +130,12 @@ impl<'a> Simulation<'a> {
             let old = self.find(it.id).map(|old| old.sentence);
             it.relation = old.map(|old| self.relate(new.sentence, old));
         }
-        for Inference { stays, goes, relation } in inferences(standing(new), &neighbours) {
+        for inference in inferences(standing(new), &neighbours) {
+            let Inference { stays, goes, relation } = inference;
             let [a, b] = [stays, goes].map(|id| Some(self.find(id)?.sentence));
             let holds = a.zip(b).is_some_and(|(a, b)| self.relate(a, b) == relation);
-            if holds && relation == Relation::Opposite {
+            if inference.conclude(holds, &mut neighbours) {
                 self.live.retain(|it| it.id != goes);
-            }
-            if holds != (relation == Relation::Same) {
-                neighbours.retain(|it| it.id != goes);
             }
         }
         settle(standing(new), &neighbours)
